@@ -136,6 +136,10 @@ public final class TckRunner {
               .collect(Collectors.joining(File.pathSeparator)));
     }
     settings.forEach((key, value) -> words.addAll(List.of("--set", key + "=" + value)));
+    if (!deadline.equals(Recipe.DEFAULT_DEADLINE)) {
+      long secondsRoundedUp = deadline.plusSeconds(1).minusNanos(1).toSeconds();
+      words.addAll(List.of("--deadline", Long.toString(secondsRoundedUp)));
+    }
     words.addAll(List.of("--only", id));
     return Printable.command(words);
   }

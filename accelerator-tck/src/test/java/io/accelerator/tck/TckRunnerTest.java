@@ -65,6 +65,13 @@ class TckRunnerTest {
   }
 
   @Test
+  void theCommandForARuleKeepsItsDeadlineInWholeSeconds() {
+    TckReport report = run(runner(Fault.WRONG, "PEER-1").deadline(Duration.ofMillis(89_001)));
+
+    assertThat(report.results().get(0).message()).endsWith(" --deadline 90 --only PEER-1");
+  }
+
+  @Test
   void aCrashFailsItsRuleAloneAndLeavesNoProcess() throws Exception {
     // DEV-8 starts the second process, which the crash then orphans.
     TckReport report = run(runner(Fault.CRASHES, "DEV-8", "PEER-1", "PEER-2"));
