@@ -6,6 +6,7 @@ import io.accelerator.spi.Setting;
 import io.accelerator.spi.Settings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.ProcessBuilder.Redirect;
 import java.net.URLClassLoader;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -49,7 +50,8 @@ final class Invocation implements AutoCloseable {
         values.put(setting.key(), settings.text(setting));
       }
     }
-    values.remove(CommonOptions.CONFIG);
+    // An unset name would let the other JVM fall back on a file that this one passed over.
+    values.replace(CommonOptions.CONFIG, Redirect.DISCARD.file().getPath());
     return values;
   }
 

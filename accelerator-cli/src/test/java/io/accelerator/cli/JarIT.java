@@ -50,6 +50,44 @@ class JarIT {
             "accelerator.sim.devices the default");
   }
 
+  private Run withPipedSettings(String line, ProcessBuilder java) throws Exception {
+    java.command().addAll(0, List.of("sh", "-c", "echo \"$0\" | \"$@\"", line));
+    return Run.ofProcess(java, folder);
+  }
+
+  @Test
+  void pipedSettingsReachEveryAcceleratorOfABench() throws Exception {
+    ProcessBuilder bench =
+        java("bench", "--suite=channel", "--provider=null", "--sizes=9", "--time=1", "--json");
+    bench.command().add("--config=/dev/stdin");
+    Run run = withPipedSettings("accelerator.transfer.eager-limit=0", bench).expect(0);
+    assertThat(run.columns("results", "name"))
+        .contains("channel.staged.latency")
+        .doesNotContain("channel.eager.latency");
+  }
+
+  @Test
+  void pipedSettingsChooseTheKitsProviderAndLeaveItsChildTheInput() throws Exception {
+    ProcessBuilder tck = java("tck", "--json", "--only=COPY-1");
+    tck.environment().put("ACCELERATOR_CONFIG", "/dev/stdin");
+    Run run = withPipedSettings("accelerator.provider=sim,null", tck).expect(0);
+    assertThat(run.json().get("provider").getAsString()).isEqualTo("sim");
+    assertThat(run.columns("rules", "outcome")).containsExactly("pass");
+  }
+
+  @Test
+  void aSecondProcessReadsNoFileThatTheFirstPassedOver() throws Exception {
+    Files.writeString(folder.resolve("chosen"), "accelerator.provider=null");
+    Files.writeString(folder.resolve("outranked"), "accelerator.leaks=loud");
+    for (ProcessBuilder command :
+        List.of(
+            java("tck", "--config=chosen", "--only=ADDR-1"),
+            java("bench", "--config=chosen", "--suite=channel", "--sizes=9", "--time=1"))) {
+      command.environment().put("ACCELERATOR_CONFIG", "outranked");
+      assertThat(Run.ofProcess(command, folder).expect(0).err()).doesNotContain("loud");
+    }
+  }
+
   @Test
   void checksAFileFarLargerThanItsHeap() throws Exception {
     int size = 128 << 20;

@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
  * misread a byte-order mark, UTF-16, and the backslashes of a Windows path, all without a word.
  */
 final class SettingsFile {
-  private static final int MAX_BYTES = 1 << 20;
+  static final int MAX_BYTES = 1 << 20;
   private static final int MAX_SETTINGS = 1000;
 
   /** Shell and command-line habits, a key, and a separator or the end. */

@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URL;
 import java.net.URLConnection;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -94,7 +93,7 @@ public final class SettingsLoader {
 
   private static List<RawSetting> read(RawSetting config) {
     String name = Text.unwrap(config.value());
-    try (InputStream in = Files.newInputStream(Path.of(name))) {
+    try (InputStream in = ReadOnceFiles.open(Path.of(name))) {
       return SettingsFile.read(in, Text.quote(name));
     } catch (IOException | InvalidPathException e) {
       String why = e instanceof NoSuchFileException ? "there is no such file" : Text.messageOf(e);

@@ -82,6 +82,14 @@ class SettingsLoaderTest {
   }
 
   @Test
+  void aRegularFileIsReadAnewEachTime() throws IOException {
+    builder.put("accelerator.config", write("other.conf", NAME + "=Before"));
+    assertName("Before", "line 1");
+    write("other.conf", NAME + "=After");
+    assertName("After", "line 1");
+  }
+
+  @Test
   void aFileIsReadOnAnInterruptedThread() throws IOException {
     builder.put("accelerator.config", write("other.conf", NAME + "=File"));
     Thread.currentThread().interrupt();
