@@ -20,9 +20,7 @@ final class Pinner {
     try {
       return device.register(buffer);
     } catch (AcceleratorException | IllegalArgumentException | IllegalStateException e) {
-      if (e instanceof AcceleratorException failure) {
-        rethrowIfLost(failure);
-      }
+      rethrowIfLost(e);
       boolean warn = device.accelerator().settings().get(TransferSettings.REGISTER_WARNING);
       System.getLogger(Pinner.class.getPackageName())
           .log(
@@ -38,8 +36,9 @@ final class Pinner {
   }
 
   /** No fall-back helps a lost device. */
-  static void rethrowIfLost(AcceleratorException failure) {
-    if (failure.kind() == AcceleratorException.Kind.DEVICE_LOST) {
+  static void rethrowIfLost(RuntimeException failure) {
+    if (failure instanceof AcceleratorException e
+        && e.kind() == AcceleratorException.Kind.DEVICE_LOST) {
       throw failure;
     }
   }

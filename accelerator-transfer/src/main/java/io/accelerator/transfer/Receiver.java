@@ -118,9 +118,7 @@ final class Receiver implements AutoCloseable {
       try {
         source = importer.borrow(descriptor);
       } catch (AcceleratorException | IllegalArgumentException e) {
-        if (e instanceof AcceleratorException failure) {
-          Pinner.rethrowIfLost(failure);
-        }
+        Pinner.rethrowIfLost(e);
         return "the receiver could not open the IPC handle (" + e.getMessage() + ")";
       }
       try {

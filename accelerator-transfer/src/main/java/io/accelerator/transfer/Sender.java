@@ -20,6 +20,7 @@ final class Sender implements AutoCloseable {
   /** How a message is to go, and the body of its offer: a descriptor, or the reason for staging. */
   static final class Route {
     static final Route EAGER = new Route(Protocol.EAGER, new byte[0], "");
+    static final Route FROM_HOST = staged("the source is host memory");
 
     final Protocol protocol;
     final byte[] offer;
@@ -88,7 +89,7 @@ final class Sender implements AutoCloseable {
       return Route.EAGER;
     }
     if (!(source.buffer() instanceof DeviceBuffer buffer)) {
-      return Route.staged("the source is host memory");
+      return Route.FROM_HOST;
     }
     Route known = source.isStrided() ? null : exported.get(buffer);
     if (known != null) {

@@ -59,7 +59,7 @@ final class StagedReceive {
       }
       stripe.start = first ? offset : stripe.start;
       stripe.end = offset + length;
-      onDevice(stripe, () -> stripe.staging.await(stripe.slot));
+      onDevice(stripe, () -> stripe.staging.await(target, stripe.slot));
       return stripe.stopped ? null : stripe.staging.bytes(chunks.startOf(stripe.slot), length);
     } finally {
       stripe.lock.unlock();
@@ -76,7 +76,7 @@ final class StagedReceive {
           stripe,
           () -> {
             target.unpack(data.value(), data.length(), stripe.staging, chunks.startOf(slot));
-            stripe.staging.mark(slot);
+            stripe.staging.mark(target, slot);
           });
       stripe.slot = target.isOnDevice() ? (slot + 1) % Chunks.PER_LINK : 0;
     } finally {

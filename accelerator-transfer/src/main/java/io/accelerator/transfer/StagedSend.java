@@ -74,13 +74,13 @@ record StagedSend(Session session, Chunks chunks, int sequence, Rows source) {
           int slot = (int) (packed % ahead);
           long offset = start + packed * size;
           source.pack(offset, (int) Math.min(size, end - offset), staging, chunks.startOf(slot));
-          staging.mark(slot);
+          staging.mark(source, slot);
         }
         int slot = (int) (chunk % ahead);
         long offset = start + chunk * size;
         int length = (int) Math.min(size, end - offset);
         ByteBuffer frame = staging.bytes(chunks.startOf(slot) - Frame.BYTES, Frame.BYTES + length);
-        staging.await(slot);
+        staging.await(source, slot);
         session.write(link, Frame.payload(Frame.Type.DATA, sequence, offset, frame));
       }
     } catch (RuntimeException | Error e) {

@@ -66,17 +66,17 @@ final class Staging implements AutoCloseable {
   }
 
   /** Notes that a slot of the memory is in use until the copies queued so far are done. */
-  void mark(int slot) {
-    if (stream != null) {
+  void mark(Rows rows, int slot) {
+    if (rows.isOnDevice()) {
       while (events.size() <= slot) {
         events.add(device.createEvent());
       }
-      stream.record(events.get(slot));
+      stream().record(events.get(slot));
     }
   }
 
-  void await(int slot) {
-    if (slot < events.size()) {
+  void await(Rows rows, int slot) {
+    if (rows.isOnDevice() && slot < events.size()) {
       events.get(slot).synchronize();
     }
   }
