@@ -91,8 +91,7 @@ final class Supervisor implements AutoCloseable {
   }
 
   private static Verdict lost(String expected, String seen) {
-    return new Verdict(
-        Verdict.Kind.LOST, String.valueOf(new Violation(expected, seen).getMessage()));
+    return Verdict.failure(Verdict.Kind.LOST, new Violation(expected, seen));
   }
 
   @Override

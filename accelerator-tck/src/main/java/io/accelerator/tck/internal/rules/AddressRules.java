@@ -33,9 +33,7 @@ final class AddressRules {
             "ADDR-1",
             "An address that nobody has, such as 0 or -1, is HOST.",
             needs(),
-            on ->
-                NOBODYS.forEach(
-                    address -> expectHost(on, "address 0x" + Long.toHexString(address), address))),
+            AddressRules::expectNobodysAreHost),
         rule(
             "ADDR-2",
             "Ordinary host memory is HOST.",
@@ -130,10 +128,13 @@ final class AddressRules {
               long live = on.allocate(DEVICE).middle();
               expectHost(on, "the address 4 GiB above", live + (1L << 32));
               expectHost(on, "the address 4 GiB below", live - (1L << 32));
-              NOBODYS.forEach(
-                  address -> expectHost(on, "address 0x" + Long.toHexString(address), address));
+              expectNobodysAreHost(on);
               on.expectClassified(on.allocate(HOST));
             }));
+  }
+
+  private static void expectNobodysAreHost(Rig on) {
+    NOBODYS.forEach(address -> expectHost(on, "address 0x" + Long.toHexString(address), address));
   }
 
   static void expectHost(Rig on, String what, long address) {

@@ -1,5 +1,7 @@
 package io.accelerator.tck.internal.rules;
 
+import static io.accelerator.tck.internal.rules.Verdict.failure;
+
 import io.accelerator.tck.internal.rig.Ledger;
 import io.accelerator.tck.internal.rig.Rig;
 import io.accelerator.tck.internal.rig.Subject;
@@ -117,9 +119,5 @@ public final class Examiner {
     }
     rule.check().accept(on);
     return new Verdict(Kind.PASSED, "");
-  }
-
-  private static Verdict failure(Kind kind, Violation violation) {
-    return new Verdict(kind, String.valueOf(violation.getMessage()));
   }
 }

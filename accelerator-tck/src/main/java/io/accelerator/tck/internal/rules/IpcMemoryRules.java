@@ -100,7 +100,7 @@ final class IpcMemoryRules {
             "A mapping has the allocation's real size, which its range has too.",
             ipc,
             on -> {
-              Region mapping = map(on, on.peer().export(Rig.SIZE, 1).token());
+              Region mapping = mapNew(on);
               same("the mapping's size", (long) Rig.SIZE, mapping.size());
               RangeRules.expectRange(on, mapping, mapping.middle());
             }),
@@ -258,7 +258,7 @@ final class IpcMemoryRules {
 
   private static List<Region> everyKind(Rig on) {
     List<Region> regions = new ArrayList<>(on.kinds().stream().map(on::allocate).toList());
-    if (on.device().probes().isPresent() && Need.foreign(Placement.VMM).isClaimed().test(on)) {
+    if (on.hasGates() && Need.foreign(Placement.VMM).isClaimed().test(on)) {
       regions.add(on.foreign(Placement.VMM).slice(0, Rig.SIZE));
     }
     return regions;

@@ -1,5 +1,7 @@
 package io.accelerator.tck.internal.rules;
 
+import io.accelerator.tck.internal.rig.Violation;
+
 /**
  * What became of one rule.
  *
@@ -16,6 +18,10 @@ public record Verdict(Kind kind, String detail) {
     LEAKED,
     /** The deadline passed, or the JVM ended. */
     LOST
+  }
+
+  public static Verdict failure(Kind kind, Violation violation) {
+    return new Verdict(kind, String.valueOf(violation.getMessage()));
   }
 
   public boolean isFailure() {
