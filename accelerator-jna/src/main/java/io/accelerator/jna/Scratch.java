@@ -118,12 +118,6 @@ public final class Scratch {
     slab.bytes().putLong(slab.offset(address), value);
   }
 
-  /** Writes all of an array. */
-  public static void putBytes(long address, byte[] bytes) {
-    Slab slab = slabOf(address);
-    slab.bytes().put(slab.offset(address), bytes);
-  }
-
   /** Sets a whole slot to zero, as a C structure with reserved fields needs. */
   public static void clear(long slot) {
     for (int at = 0; at < SLOT_BYTES; at += Long.BYTES) {

@@ -3,6 +3,8 @@ package io.accelerator.jna;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -44,7 +46,8 @@ class ScratchTest {
   @Test
   void textEndsAtAZeroOrAtTheLimit() {
     long slot = Scratch.claim();
-    Scratch.putBytes(slot, new byte[] {'a', 'b', 'c', 0, 'd'});
+    byte[] text = {'a', 'b', 'c', 0, 'd', 0, 0, 0};
+    Scratch.putLong(slot, ByteBuffer.wrap(text).order(ByteOrder.nativeOrder()).getLong());
     assertThat(Scratch.getString(slot, 5)).isEqualTo("abc");
     assertThat(Scratch.getString(slot, 2)).isEqualTo("ab");
     Scratch.clear(slot);
