@@ -223,7 +223,11 @@ public final class Device {
    * every library shares. It is always the same, and closing it does nothing.
    */
   public DeviceStream defaultStream() {
-    defaultStream.compareAndSet(null, stream(queues::defaultStream));
+    engine.admission.requireOpen();
+    driver.health().requireAlive();
+    if (defaultStream.get() == null) {
+      defaultStream.compareAndSet(null, stream(queues::defaultStream));
+    }
     return Objects.requireNonNull(defaultStream.get());
   }
 

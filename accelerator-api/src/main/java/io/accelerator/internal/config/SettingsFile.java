@@ -84,7 +84,7 @@ final class SettingsFile {
     }
     return backslashes % 2 == 1
         && !isComment(next)
-        && !Text.canonicalKey(next).startsWith("ACCELERATOR_");
+        && !Text.canonicalKey(next).startsWith(Text.KEY_PREFIX);
   }
 
   private static RawSetting parse(String line, String source) {

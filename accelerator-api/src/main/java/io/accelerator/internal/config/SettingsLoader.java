@@ -26,7 +26,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SettingsLoader {
   private static final String RESOURCE = "accelerator.properties";
-  private static final String PREFIX = "ACCELERATOR_";
   private static final int MAX_WARNINGS = 20;
 
   /** By canonical key, the first value that is not empty. */
@@ -69,7 +68,7 @@ public final class SettingsLoader {
   private void offerOurs(String source, Map<String, String> everyones) {
     everyones.forEach(
         (key, value) -> {
-          if (Text.canonicalKey(key).startsWith(PREFIX)) {
+          if (Text.canonicalKey(key).startsWith(Text.KEY_PREFIX)) {
             offer(new RawSetting(key, value, source + Text.oneLine(key)));
           }
         });

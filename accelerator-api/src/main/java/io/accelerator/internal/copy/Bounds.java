@@ -7,7 +7,7 @@ final class Bounds {
   private Bounds() {}
 
   static void requireCopyable(Span src, Span dst) {
-    dst.resource().requireSameOwner(src.resource());
+    dst.region().requireSameOwner(src.region());
     requireRoom(src.size(), dst);
   }
 

@@ -28,8 +28,8 @@ public final class QueuedCopies {
       long dstPitch,
       long rowBytes,
       long rows) {
-    stream.requireSameOwner(src.resource());
-    stream.requireSameOwner(dst.resource());
+    stream.requireSameOwner(src.region());
+    stream.requireSameOwner(dst.region());
     src.enter();
     try {
       dst.enter();
@@ -130,7 +130,7 @@ public final class QueuedCopies {
   }
 
   public void fill(StreamState stream, Span dst, byte value) {
-    stream.requireSameOwner(dst.resource());
+    stream.requireSameOwner(dst.region());
     dst.enter();
     try {
       dst.requireWritable();
@@ -157,7 +157,7 @@ public final class QueuedCopies {
 
   /** Counts a span as used by whatever is on the stream, such as another library's kernel. */
   public void keepAlive(StreamState stream, Span span) {
-    stream.requireSameOwner(span.resource());
+    stream.requireSameOwner(span.region());
     span.enter();
     try {
       stream.driver().health().requireAlive();

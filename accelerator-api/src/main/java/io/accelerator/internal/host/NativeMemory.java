@@ -1,5 +1,6 @@
 package io.accelerator.internal.host;
 
+import io.accelerator.internal.thread.Threads;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AcceleratorException.Kind;
 import java.nio.ByteBuffer;
@@ -33,7 +34,7 @@ public final class NativeMemory {
           "Cannot allocate " + size + " bytes of host memory. Close buffers, or ask for less.",
           e);
     } catch (Throwable t) {
-      throw unchecked(t);
+      throw Threads.rethrow(t);
     }
   }
 
@@ -42,7 +43,7 @@ public final class NativeMemory {
     try {
       freed = RAW.free(address);
     } catch (Throwable t) {
-      throw unchecked(t);
+      throw Threads.rethrow(t);
     }
     if (!freed) {
       throw new IllegalArgumentException(
@@ -56,7 +57,7 @@ public final class NativeMemory {
         RAW.move(checked(src, size), checked(dst, size), size);
       }
     } catch (Throwable t) {
-      throw unchecked(t);
+      throw Threads.rethrow(t);
     }
   }
 
@@ -66,7 +67,7 @@ public final class NativeMemory {
         RAW.fill(checked(address, size), size, value);
       }
     } catch (Throwable t) {
-      throw unchecked(t);
+      throw Threads.rethrow(t);
     }
   }
 
@@ -75,7 +76,7 @@ public final class NativeMemory {
     try {
       RAW.fromArray(array, offset, checked(dst, size), size);
     } catch (Throwable t) {
-      throw unchecked(t);
+      throw Threads.rethrow(t);
     }
   }
 
@@ -84,7 +85,7 @@ public final class NativeMemory {
     try {
       RAW.toArray(checked(src, size), array, offset, size);
     } catch (Throwable t) {
-      throw unchecked(t);
+      throw Threads.rethrow(t);
     }
   }
 
@@ -94,7 +95,7 @@ public final class NativeMemory {
           size == 0 ? ByteBuffer.allocateDirect(0) : RAW.view(checked(address, size), size);
       return view.order(ByteOrder.nativeOrder());
     } catch (Throwable t) {
-      throw unchecked(t);
+      throw Threads.rethrow(t);
     }
   }
 
@@ -107,7 +108,7 @@ public final class NativeMemory {
     try {
       return RAW.addressOf(buffer);
     } catch (Throwable t) {
-      throw unchecked(t);
+      throw Threads.rethrow(t);
     }
   }
 
@@ -116,7 +117,7 @@ public final class NativeMemory {
     try {
       return RAW.borrow(direct);
     } catch (Throwable t) {
-      throw unchecked(t);
+      throw Threads.rethrow(t);
     }
   }
 
@@ -128,14 +129,5 @@ public final class NativeMemory {
               .formatted(size, address));
     }
     return address;
-  }
-
-  private static RuntimeException unchecked(Throwable failure) {
-    if (failure instanceof Error error) {
-      throw error;
-    }
-    return failure instanceof RuntimeException runtime
-        ? runtime
-        : new IllegalStateException(failure);
   }
 }

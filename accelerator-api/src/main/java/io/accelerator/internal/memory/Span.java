@@ -28,12 +28,7 @@ public final class Span {
     this.ownsLifetime = ownsLifetime;
   }
 
-  Region region() {
-    return region;
-  }
-
-  /** Returns what has the span's lifetime and owner. */
-  public Resource resource() {
+  public Region region() {
     return region;
   }
 

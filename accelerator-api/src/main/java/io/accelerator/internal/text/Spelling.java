@@ -6,7 +6,6 @@ import java.util.List;
 /** Guesses what a user meant to type. */
 public final class Spelling {
   private static final int MAX_COMPARED = 200;
-  private static final String PREFIX = "ACCELERATOR_";
 
   private Spelling() {}
 
@@ -21,7 +20,7 @@ public final class Spelling {
   /** The prefix is added where it was forgotten. */
   private static String comparable(String key) {
     String canonical = Text.canonicalKey(key.substring(0, Math.min(key.length(), MAX_COMPARED)));
-    return canonical.startsWith(PREFIX) ? canonical : PREFIX + canonical;
+    return canonical.startsWith(Text.KEY_PREFIX) ? canonical : Text.KEY_PREFIX + canonical;
   }
 
   private static int distance(String a, String b) {

@@ -5,6 +5,9 @@ import java.util.Locale;
 
 /** Text that comes from users, on its way into a setting, a message or a log. */
 public final class Text {
+  /** How each {@link #canonicalKey} of this library starts. */
+  public static final String KEY_PREFIX = "ACCELERATOR_";
+
   private static final int MAX_QUOTED = 300;
   private static final String OPENING_QUOTES = "\"'“‘";
   private static final String CLOSING_QUOTES = "\"'”’";

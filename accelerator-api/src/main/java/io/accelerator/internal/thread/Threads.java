@@ -23,7 +23,7 @@ public final class Threads {
     return (int) Thread.currentThread().getId() & (stripes - 1);
   }
 
-  /** Throws what another thread caught, unwrapped where the language allows. */
+  /** Throws what another thread or a method handle threw, unwrapped where the language allows. */
   public static RuntimeException rethrow(Throwable failure) {
     if (failure instanceof Error error) {
       throw error;
