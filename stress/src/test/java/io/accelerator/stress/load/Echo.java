@@ -71,7 +71,7 @@ final class Echo {
 
   public static void main(String[] arguments) throws IOException {
     Tally tally = Tally.of(arguments[0]);
-    try (Accelerator accelerator = Main.open(tally);
+    try (Accelerator accelerator = tally.accelerator();
         BufferChannel channel =
             BufferChannel.open(
                 accelerator.defaultDevice(),

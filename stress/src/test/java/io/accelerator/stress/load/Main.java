@@ -29,8 +29,4 @@ public final class Main {
   static int virtualThreads(int wanted) {
     return Runtime.version().feature() >= 21 ? wanted : 0;
   }
-
-  static Accelerator open(Tally provider) {
-    return Accelerator.builder().provider(provider).set("accelerator.leaks", "fail").open();
-  }
 }

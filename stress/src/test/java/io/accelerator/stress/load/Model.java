@@ -13,7 +13,7 @@ final class Model {
 
   /** Runs consecutive seeds on one accelerator, which must then have given everything back. */
   static void run(Tally provider, Accelerator.Builder builder, long firstSeed, int seeds) {
-    Accelerator accelerator = builder.provider(provider).set("accelerator.leaks", "fail").open();
+    Accelerator accelerator = provider.accelerator(builder);
     for (long seed = firstSeed; seed < firstSeed + seeds; seed++) {
       run(accelerator, seed);
     }

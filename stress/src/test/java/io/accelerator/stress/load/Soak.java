@@ -28,7 +28,7 @@ final class Soak {
       throws Exception {
     Set<Thread> threadsBefore = Thread.getAllStackTraces().keySet();
     // It keeps the context, whose end would hide a leak.
-    try (Accelerator watcher = Main.open(Tally.of(provider))) {
+    try (Accelerator watcher = Tally.of(provider).accelerator()) {
       Device device = watcher.defaultDevice();
       device.freeMemory();
       System.out.printf(
@@ -59,7 +59,7 @@ final class Soak {
   private static Map<String, ?> soak(String provider, Duration duration, int virtualThreads)
       throws Exception {
     Tally tally = Tally.of(provider);
-    Accelerator accelerator = Main.open(tally); // Closing it after a hang would hide the report.
+    Accelerator accelerator = tally.accelerator(); // Closing it after a hang would hide the report.
     Crowd crowd = new Crowd(accelerator, virtualThreads);
     crowd.run(duration);
     Map<String, Long> kept = tally.outstanding();

@@ -1,5 +1,6 @@
 package io.accelerator.stress.load;
 
+import io.accelerator.Accelerator;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.spi.AcceleratorProvider;
 import io.accelerator.stress.Decorator;
@@ -26,6 +27,15 @@ final class Tally extends Decorator {
             .filter(candidate -> candidate.name().equals(provider))
             .findFirst()
             .orElseThrow(() -> new IllegalArgumentException("There is no provider " + provider)));
+  }
+
+  /** Opens an accelerator on this provider, whose close fails on a leak. */
+  Accelerator accelerator(Accelerator.Builder builder) {
+    return builder.provider(this).set("accelerator.leaks", "fail").open();
+  }
+
+  Accelerator accelerator() {
+    return accelerator(Accelerator.builder());
   }
 
   @Override
