@@ -83,4 +83,25 @@ public interface Streams {
       long rows) {
     return false;
   }
+
+  /**
+   * Queues the copies of two or more pieces as one piece of work, and leaves all other bytes alone.
+   * Otherwise it is like {@link #memCopyAsync}, so either side may be any kind of memory, and a
+   * provider declines the kinds that it cannot copy faster than one by one.
+   *
+   * <p>The pieces come in any order and with any alignment, and may be copied in any order. No
+   * piece's destination overlaps that of another, or any piece's source. Sources may overlap. Every
+   * piece lies inside the buffer that starts at {@code src}, and the one at {@code dst}.
+   *
+   * @param pieces three values for each piece: its offset from {@code src} and its offset from
+   *     {@code dst}, neither negative, and its length, which is positive. Values after the first
+   *     {@code 3 * count} mean nothing. The provider must not change the array, nor read it once
+   *     the call has returned. Other threads may be reading it during the call.
+   * @param count the number of pieces, which may be some millions
+   * @return false if nothing was queued; the API then copies piece by piece
+   */
+  default boolean tryCopyBlocks(
+      long stream, long src, AddressInfo from, long dst, AddressInfo to, long[] pieces, int count) {
+    return false;
+  }
 }
