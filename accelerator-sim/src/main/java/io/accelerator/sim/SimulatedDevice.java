@@ -7,6 +7,7 @@ import io.accelerator.model.AcceleratorException;
 import io.accelerator.sim.internal.device.CurrentSimDevice;
 import io.accelerator.sim.internal.device.SimDeviceBackend;
 import io.accelerator.sim.internal.queue.KernelLaunch;
+import io.accelerator.sim.internal.queue.SimStream;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
@@ -91,15 +92,34 @@ public final class SimulatedDevice {
    */
   public void launch(DeviceStream stream, Kernel kernel, DeviceBuffer... buffers) {
     long handle = handleOf(stream);
-    KernelLaunch launch =
-        new KernelLaunch(backend.state(), Objects.requireNonNull(kernel, "kernel")::run);
+    Objects.requireNonNull(kernel, "kernel");
     // The first call waits for another stream's allocation; the second keeps the buffers alive.
     stream.keepAlive(buffers);
+    launch(handle, kernel, buffers);
+    stream.keepAlive(buffers);
+  }
+
+  /**
+   * Queues a kernel as another library does, on a native stream and unknown to the API. So the
+   * caller must keep the buffers alive, with {@code DeviceStream.submit} or {@link
+   * DeviceStream#keepAlive}.
+   *
+   * @param nativeStream the {@link DeviceStream#nativeHandle()} of an open stream of this device
+   * @throws IllegalArgumentException if it is no such handle, or a buffer is too large for a {@code
+   *     ByteBuffer}
+   * @throws IllegalStateException if a buffer is closed
+   * @throws AcceleratorException {@code INVALID} if this device cannot reach a buffer, or {@code
+   *     DEVICE_LOST}
+   */
+  public void launch(long nativeStream, Kernel kernel, DeviceBuffer... buffers) {
+    KernelLaunch launch =
+        new KernelLaunch(backend.state(), Objects.requireNonNull(kernel, "kernel")::run);
+    backend.state().requireAlive();
+    SimStream stream = backend.streamTable().getNative(nativeStream);
     for (DeviceBuffer buffer : buffers) {
       launch.addArgument(buffer.address(), buffer.size());
     }
-    launch.queueOn(backend.streamTable().get(handle));
-    stream.keepAlive(buffers);
+    launch.queueOn(stream);
   }
 
   /**
@@ -110,10 +130,19 @@ public final class SimulatedDevice {
    * @throws IllegalArgumentException if the count is negative
    */
   public void failNextAllocations(int count) {
-    if (count < 0) {
-      throw new IllegalArgumentException("Cannot fail " + count + " allocations. Pass 0 or more.");
-    }
-    backend.allocator().failNext(count);
+    backend.allocator().failNext(requireCount(count, "allocations"));
+  }
+
+  /**
+   * Makes the next copies on this device's streams fail with {@code DRIVER}, before they are
+   * queued. The device stays usable. Copies of rows or blocks count, and so do those that a blocking
+   * call makes, which may be several.
+   *
+   * @param count how many copies fail; it replaces any earlier count, and 0 ends the failures
+   * @throws IllegalArgumentException if the count is negative
+   */
+  public void failNextCopies(int count) {
+    backend.failNextCopies(requireCount(count, "copies"));
   }
 
   /**
@@ -167,6 +196,13 @@ public final class SimulatedDevice {
             streams(),
             events(),
             ipcMappings());
+  }
+
+  private static int requireCount(int count, String what) {
+    if (count < 0) {
+      throw new IllegalArgumentException("Cannot fail " + count + " " + what + ". Pass 0 or more.");
+    }
+    return count;
   }
 
   private long handleOf(DeviceStream stream) {

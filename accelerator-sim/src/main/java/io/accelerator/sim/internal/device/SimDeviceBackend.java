@@ -84,6 +84,10 @@ public final class SimDeviceBackend implements DeviceBackend {
     return streamTable;
   }
 
+  public void failNextCopies(int count) {
+    streams.failNextCopies(count);
+  }
+
   public int eventCount() {
     return events.count();
   }

@@ -1,5 +1,7 @@
 package io.accelerator.sim.internal.device;
 
+import io.accelerator.model.AcceleratorException;
+import io.accelerator.model.AcceleratorException.Kind;
 import io.accelerator.model.AddressInfo;
 import io.accelerator.model.StreamOption;
 import io.accelerator.sim.internal.SimDeviceState;
@@ -9,12 +11,15 @@ import io.accelerator.sim.internal.queue.SimStream;
 import io.accelerator.sim.internal.queue.SimStreamTable;
 import io.accelerator.sim.internal.queue.StreamOperation;
 import io.accelerator.spi.Streams;
+import java.util.Arrays;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** One device's stream calls. It validates copies and fills, and queues them. */
 final class SimStreams implements Streams {
   private final SimDeviceState device;
   private final SimStreamTable streamTable;
+  private final AtomicInteger copiesToFail = new AtomicInteger();
 
   SimStreams(SimDeviceState device, SimStreamTable streamTable) {
     this.device = device;
@@ -57,6 +62,34 @@ final class SimStreams implements Streams {
   }
 
   @Override
+  public boolean tryCopyBlocks(
+      long stream, long src, AddressInfo from, long dst, AddressInfo to, long[] pieces, int count) {
+    if (!device.config().fillAndRows()) {
+      return false;
+    }
+    SimStream queue = liveStream(stream);
+    long[] kept = Arrays.copyOf(pieces, 3 * count);
+    long srcExtent = 0;
+    long dstExtent = 0;
+    for (int i = 0; i < kept.length; i += 3) {
+      srcExtent = Math.max(srcExtent, kept[i] + kept[i + 2]);
+      dstExtent = Math.max(dstExtent, kept[i + 1] + kept[i + 2]);
+    }
+    CheckedRange source = CheckedRange.toRead(device, src, from, srcExtent);
+    CheckedRange target = CheckedRange.toWrite(device, dst, to, dstExtent);
+    queueCopy(
+        queue,
+        from,
+        to,
+        () -> {
+          for (int i = 0; i < kept.length; i += 3) {
+            source.plus(kept[i]).copyTo(target.plus(kept[i + 1]), kept[i + 2]);
+          }
+        });
+    return true;
+  }
+
+  @Override
   public boolean tryFill(long stream, long dst, AddressInfo to, long size, byte value) {
     SimStream queue = liveStream(stream);
     if (!device.config().fillAndRows() || !to.isDevice()) {
@@ -87,6 +120,10 @@ final class SimStreams implements Streams {
     liveStream(stream);
   }
 
+  void failNextCopies(int count) {
+    copiesToFail.set(count);
+  }
+
   private SimStream liveStream(long stream) {
     device.requireAlive();
     return streamTable.get(stream);
@@ -102,13 +139,23 @@ final class SimStreams implements Streams {
               .formatted(
                   SimErrors.range(src.address(), src.extent()), SimErrors.hex(dst.address())));
     }
-    StreamOperation operation =
-        StreamOperation.work(
-            () -> {
-              for (long row = 0; row < src.count(); row++) {
-                source.plus(row * src.pitch()).copyTo(target.plus(row * dst.pitch()), src.bytes());
-              }
-            });
+    queueCopy(
+        queue,
+        from,
+        to,
+        () -> {
+          for (long row = 0; row < src.count(); row++) {
+            source.plus(row * src.pitch()).copyTo(target.plus(row * dst.pitch()), src.bytes());
+          }
+        });
+  }
+
+  private void queueCopy(SimStream queue, AddressInfo from, AddressInfo to, Runnable copy) {
+    if (copiesToFail.getAndUpdate(count -> Math.max(0, count - 1)) > 0) {
+      throw new AcceleratorException(
+          Kind.DRIVER, "Cannot copy on simulated " + device + ": a test asked for this failure.");
+    }
+    StreamOperation operation = StreamOperation.work(copy);
     queue.add(operation);
     boolean mayWait =
         from == AddressInfo.HOST || to == AddressInfo.HOST || !(from.isDevice() || to.isDevice());

@@ -71,12 +71,19 @@ public final class SimStreamTable {
     return defaultHandle;
   }
 
-  public long wrap(long nativeHandle) {
-    if (streams.find(nativeHandle) == null) {
+  /** Returns the stream behind a native handle, which a user has passed. */
+  public SimStream getNative(long nativeHandle) {
+    SimStream stream = streams.find(nativeHandle);
+    if (stream == null) {
       throw new IllegalArgumentException(
           "%s is not a stream of simulated %s. Use a stream that this very device created."
               .formatted(SimErrors.hex(nativeHandle), device));
     }
+    return stream;
+  }
+
+  public long wrap(long nativeHandle) {
+    getNative(nativeHandle);
     return wrapped.add(nativeHandle);
   }
 
