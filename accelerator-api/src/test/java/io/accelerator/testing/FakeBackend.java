@@ -66,6 +66,7 @@ public final class FakeBackend implements Backend {
   public boolean hasDefaultStream = true;
   public boolean fills = true;
   public boolean copiesRows = true;
+  public boolean copiesBlocks = true;
   public long largestAllocation = 1L << 40;
   public OptionalInt currentDevice = OptionalInt.empty();
 

@@ -338,6 +338,18 @@ public final class FakeDevice
     return backend.copiesRows;
   }
 
+  /** Copies the last piece first, as a provider may. */
+  @Override
+  public boolean tryCopyBlocks(
+      long stream, long src, AddressInfo from, long dst, AddressInfo to, long[] pieces, int count) {
+    backend.check(count > 1, "fewer than two pieces");
+    for (int i = 3 * (count - 1); backend.copiesBlocks && i >= 0; i -= 3) {
+      backend.check(pieces[i] >= 0 && pieces[i + 1] >= 0 && pieces[i + 2] > 0, "a bad piece");
+      memCopyAsync(stream, src + pieces[i], from, dst + pieces[i + 1], to, pieces[i + 2]);
+    }
+    return backend.copiesBlocks;
+  }
+
   @Override
   public void flush(long stream) {
     stream(stream).flush();

@@ -1,5 +1,6 @@
 package io.accelerator.internal.copy;
 
+import io.accelerator.internal.device.StreamCalls;
 import io.accelerator.internal.memory.BufferView;
 import io.accelerator.internal.stream.StreamState;
 import io.accelerator.model.AddressInfo;
@@ -103,10 +104,7 @@ public final class QueuedCopies {
                     stream, first + row * srcPitch, from, target + row * dstPitch, to, rowBytes));
       }
     } finally {
-      // Even after a failure, since the steps before it are queued.
-      long submission = stream.submissions().countSubmission();
-      src.recordUse(stream, submission);
-      dst.recordUse(stream, submission);
+      recordUse(stream, src, dst);
     }
     stream.device().calls().flush(stream.handle());
   }
@@ -128,6 +126,59 @@ public final class QueuedCopies {
         moveRow.accept(row);
       }
     }
+  }
+
+  public void copyBlocks(
+      StreamState stream, BufferView src, BlockLayout read, BufferView dst, BlockLayout written) {
+    stream.requireSameAccelerator(src.owner());
+    stream.requireSameAccelerator(dst.owner());
+    src.enter();
+    try {
+      dst.enter();
+      try {
+        dst.requireWritable();
+        CopyBounds.requireRoom(read.size(), written.size());
+        BlockCopyPlan plan = BlockCopyPlan.of(read, written, src.address() - dst.address());
+        stream.beginWork();
+        if (plan.count() > 0) {
+          submit(stream, src, dst, plan.pieces(), plan.count());
+        }
+      } finally {
+        dst.leave();
+      }
+    } finally {
+      src.leave();
+    }
+  }
+
+  private void submit(
+      StreamState stream, BufferView src, BufferView dst, long[] pieces, int count) {
+    if (!src.isReachableFrom(stream) || !dst.isReachableFrom(stream)) {
+      stream.synchronize();
+      for (int i = 0; i < 3 * count; i += 3) {
+        blocking.move(
+            src, src.address() + pieces[i], dst, dst.address() + pieces[i + 1], pieces[i + 2]);
+      }
+      return;
+    }
+    src.prepareFor(stream);
+    dst.prepareFor(stream);
+    StreamCalls calls = stream.device().calls();
+    AddressInfo from = src.infoFor(stream);
+    AddressInfo to = dst.infoFor(stream);
+    try {
+      calls.copyBlocks(stream.handle(), src.address(), from, dst.address(), to, pieces, count);
+    } finally {
+      recordUse(stream, src, dst);
+    }
+    calls.flush(stream.handle());
+  }
+
+  /** Must be called even after a failure, since the steps before it are queued. */
+  private static void recordUse(StreamState stream, BufferView src, BufferView dst) {
+    long submission = stream.submissions().countSubmission();
+    src.recordUse(stream, submission);
+    dst.recordUse(stream, submission);
   }
 
   public void fill(StreamState stream, BufferView dst, byte value) {

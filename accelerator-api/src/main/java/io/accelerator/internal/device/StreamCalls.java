@@ -70,6 +70,37 @@ public final class StreamCalls {
     }
   }
 
+  /**
+   * Queues the pieces that {@link Streams#tryCopyBlocks} describes: in one call if the provider
+   * takes them, and otherwise one by one.
+   */
+  public void copyBlocks(
+      long stream, long src, AddressInfo from, long dst, AddressInfo to, long[] pieces, int count) {
+    health.requireAlive();
+    try {
+      if (wouldBlockCarrier(from, to)) {
+        copies.call(
+            () -> {
+              queueBlocks(stream, src, from, dst, to, pieces, count);
+              return true;
+            });
+      } else {
+        queueBlocks(stream, src, from, dst, to, pieces, count);
+      }
+    } catch (AcceleratorException e) {
+      throw health.observe(e);
+    }
+  }
+
+  private void queueBlocks(
+      long stream, long src, AddressInfo from, long dst, AddressInfo to, long[] pieces, int count) {
+    if (count == 1 || !streams.tryCopyBlocks(stream, src, from, dst, to, pieces, count)) {
+      for (int i = 0; i < 3 * count; i += 3) {
+        streams.memCopyAsync(stream, src + pieces[i], from, dst + pieces[i + 1], to, pieces[i + 2]);
+      }
+    }
+  }
+
   private boolean wouldBlockCarrier(AddressInfo from, AddressInfo to) {
     boolean mayWait =
         from.kind() == MemoryKind.HOST
