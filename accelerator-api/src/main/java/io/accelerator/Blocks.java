@@ -4,7 +4,8 @@ import io.accelerator.internal.copy.BlockLayout;
 
 /**
  * A list of ranges of one buffer, such as one request's blocks of a KV cache, to be copied in one
- * call with {@link DeviceStream#copyBlocks}. Its bytes are those of its ranges, in the list's order.
+ * call with {@link DeviceStream#copyBlocks}. Its bytes are those of its ranges, in the list's
+ * order.
  *
  * <p>Ranges may have any order and alignment, and may be empty. They may overlap or repeat in a
  * source, but not in a destination. A list has at most 4,194,304 ranges.
@@ -32,7 +33,8 @@ public final class Blocks {
    * The array may be changed afterwards.
    *
    * @throws IndexOutOfBoundsException if a block is not inside the buffer
-   * @throws IllegalArgumentException if {@code blockBytes} is negative, or there are too many blocks
+   * @throws IllegalArgumentException if {@code blockBytes} is negative, or there are too many
+   *     blocks
    */
   public static Blocks of(MemoryBuffer buffer, long blockBytes, int[] indexes) {
     return new Blocks(buffer, BlockLayout.ofIndexes(buffer.size(), blockBytes, indexes));

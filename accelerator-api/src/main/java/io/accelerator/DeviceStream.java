@@ -1,12 +1,17 @@
 package io.accelerator;
 
+import io.accelerator.internal.memory.BufferView;
 import io.accelerator.internal.startup.Engine;
 import io.accelerator.internal.stream.StreamState;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.Capability;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongConsumer;
 
 /**
  * A queue of work that a device does in order.
@@ -138,10 +143,43 @@ public final class DeviceStream implements AutoCloseable {
   }
 
   /**
+   * Runs another library's launch on this stream. The launch gets {@link #nativeHandle()}, runs
+   * with the device's context current as in {@link Device#callCurrent}, and has returned when this
+   * method does. No buffer is released while it runs, or before the work that it queued has ended,
+   * even if it throws. What it throws reaches the caller unchanged.
+   *
+   * <p>The launch may call this library. If it closes the accelerator, this stream, or one of the
+   * buffers whose {@code close()} would wait for it, that call throws {@link IllegalStateException}
+   * and closes nothing.
+   *
+   * <p>The {@linkplain Accelerator#defaultDevice() stand-in device} has no native stream. There the
+   * launch gets 0, and must do its work on the CPU before it returns.
+   *
+   * @param buffers every buffer that the queued work reads or writes
+   * @param launch queues work on the native stream that it is given
+   * @throws IllegalStateException if a buffer is closed. The launch then does not run
+   * @throws AcceleratorException {@code UNSUPPORTED} on any other device without {@link
+   *     Capability#INTEROP}
+   */
+  public void submit(Collection<? extends MemoryBuffer> buffers, LongConsumer launch) {
+    Objects.requireNonNull(launch, "launch");
+    List<BufferView> views = new ArrayList<>(Objects.requireNonNull(buffers, "buffers").size());
+    for (MemoryBuffer buffer : buffers) {
+      views.add(Objects.requireNonNull(buffer, "One of the buffers is null.").view);
+    }
+    state.enter();
+    try {
+      engine.actions.submit(state, views, launch);
+    } finally {
+      state.leave();
+    }
+  }
+
+  /**
    * Marks buffers as used by the work queued on this stream so far, so that closing one waits for
    * that work. Call it after another library queues a kernel on {@link #nativeHandle()}. For a
    * buffer from another stream's {@link #allocate}, also call it before the launch, which makes
-   * this stream wait for the allocation.
+   * this stream wait for the allocation. {@link #submit} does all of that in one call.
    */
   public void keepAlive(MemoryBuffer... buffers) {
     state.enter();

@@ -39,7 +39,9 @@ final class SortedRanges {
     return firstRepeatedOffset;
   }
 
-  /** Returns the lowest offset that is also in one of the other ranges, moved by a distance, or -1. */
+  /**
+   * Returns the lowest offset that is also in one of the other ranges, moved by a distance, or -1.
+   */
   long firstOffsetSharedWith(SortedRanges other, long distance) {
     int mine = 0;
     int theirs = 0;

@@ -201,6 +201,7 @@ public abstract class Resource {
 
   /** Closes the resource, and returns only once it is released, by this thread or another. */
   public final void closeAndWait() {
+    registry.actions().requireMayClose(this);
     guard.markClosed();
     while (!released) {
       if (claimed.compareAndSet(false, true)) {

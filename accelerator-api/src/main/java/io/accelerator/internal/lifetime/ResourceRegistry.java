@@ -17,12 +17,15 @@ public final class ResourceRegistry {
   private final Set<Runnable> strayWork = ConcurrentHashMap.newKeySet();
   private final List<Resource> leaks = new ArrayList<>();
   private final AtomicLong ids = new AtomicLong();
-
+  private final ActionScopes actions = new ActionScopes();
   private final boolean tracesOrigins;
 
   public ResourceRegistry(boolean tracesOrigins) {
-
     this.tracesOrigins = tracesOrigins;
+  }
+
+  public ActionScopes actions() {
+    return actions;
   }
 
   /** Adds a resource. The caller has entered the accelerator's {@link CloseGuard}. */

@@ -20,7 +20,6 @@ import io.accelerator.internal.stream.CompletionPoller;
 import io.accelerator.internal.stream.DeviceState;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AcceleratorException.Kind;
-import io.accelerator.model.Capability;
 import io.accelerator.spi.Backend;
 import io.accelerator.spi.DeviceBackend;
 import io.accelerator.spi.Settings;
@@ -71,6 +70,7 @@ public final class Engine {
   public final IpcExports ipc;
   public final BlockingCopies blocking;
   public final QueuedCopies queued;
+  public final UserActions actions;
 
   /** The provider's devices, or else the stand-in alone. */
   public final List<DeviceState> devices;
@@ -81,7 +81,6 @@ public final class Engine {
   private final ResourceRegistry registry;
   private final CompletionPoller poller;
   private final List<ArrayStager> staging;
-  private final Set<Thread> insideCallCurrent = ConcurrentHashMap.newKeySet();
   private final ReentrantLock closing = new ReentrantLock();
   private boolean backendClosed;
   private boolean closed;
@@ -119,6 +118,7 @@ public final class Engine {
     ipc = new IpcExports(backend, registry);
     blocking = new BlockingCopies(staging);
     queued = new QueuedCopies(blocking);
+    actions = new UserActions(guard, registry.actions());
     OPEN.add(this);
   }
 
@@ -142,34 +142,12 @@ public final class Engine {
     return new DeviceState(new CheckedDevice(backend, index, device, workers), registry, poller);
   }
 
-  /**
-   * Runs the user's action with a device current. An exception from the action never marks the
-   * device lost.
-   */
   public <T> T callCurrent(CheckedDevice checked, Supplier<T> action) {
-    Supplier<T> tracked =
-        () -> {
-          boolean outermost = insideCallCurrent.add(Thread.currentThread());
-          try {
-            checked.health().requireAlive();
-            return checked.facets().has(Capability.INTEROP)
-                ? checked.facets().interop().callCurrent(action)
-                : action.get();
-          } finally {
-            if (outermost) {
-              insideCallCurrent.remove(Thread.currentThread());
-            }
-          }
-        };
-    return guard.use(() -> workers.callOnPlatformThread(tracked));
+    return actions.callCurrent(checked, action);
   }
 
   public void close() {
-    if (insideCallCurrent.contains(Thread.currentThread())) {
-      throw new IllegalStateException(
-          "Cannot close the accelerator inside callCurrent, which is using it. Close it"
-              + " afterwards.");
-    }
+    registry.actions().requireMayCloseAccelerator();
     if (closing.isHeldByCurrentThread()) {
       return; // A release action has called this again.
     }
