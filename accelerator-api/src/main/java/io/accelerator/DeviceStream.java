@@ -82,6 +82,24 @@ public final class DeviceStream implements AutoCloseable {
   }
 
   /**
+   * Queues a copy of the bytes of {@code src}, in order, to those of {@code dst}, in order. The two
+   * lists may be cut differently, and the rest of a longer destination is left unchanged. They may
+   * lie in one buffer. Otherwise it is like {@link #copy}.
+   *
+   * @throws IndexOutOfBoundsException if {@code src.size() > dst.size()}
+   * @throws IllegalArgumentException if a range of {@code dst} overlaps another, or one of {@code
+   *     src}, or if its buffer is read-only. Nothing is queued
+   */
+  public void copyBlocks(Blocks src, Blocks dst) {
+    state.enter();
+    try {
+      engine.queued.copyBlocks(state, src.buffer().view, src.layout, dst.buffer().view, dst.layout);
+    } finally {
+      state.leave();
+    }
+  }
+
+  /**
    * Queues a fill, which sets every byte of a buffer to a value.
    *
    * @throws IllegalArgumentException if the buffer is read-only
