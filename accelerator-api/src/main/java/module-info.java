@@ -1,6 +1,7 @@
 /** The API that programs call, and the SPI that providers implement. */
 @SuppressWarnings("module") // The modules that share its helpers are built after it.
 module io.accelerator {
+  requires static jdk.jfr;
   requires static org.jspecify;
   // Host memory before JDK 22.
   requires jdk.unsupported;

@@ -2,19 +2,16 @@ package io.accelerator.internal.copy;
 
 import io.accelerator.internal.lifetime.Cleanup;
 import io.accelerator.internal.stream.DeviceState;
-import io.accelerator.internal.util.Threads;
 import io.accelerator.model.AddressInfo;
 import java.util.ArrayList;
-import java.util.concurrent.Phaser;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies arrays and {@code ByteBuffer}s to and from one device, through a bounded pool of pinned
- * {@link DoubleBuffer}s. One thread's {@code memcpy} is slower than the bus, so a large copy uses
- * helper threads while double buffers are free.
+ * Copies arrays, {@code ByteBuffer}s and files to and from one device, through a bounded pool of
+ * pinned {@link DoubleBuffer}s. One thread's {@code memcpy} is slower than the bus, so a large copy
+ * uses helper threads while double buffers are free.
  */
 public final class ArrayStager {
   private static final long LARGEST_CHUNK = 2 << 20;
@@ -58,7 +55,7 @@ public final class ArrayStager {
     this.bufferPermits = new Semaphore(buffers);
   }
 
-  void upload(JavaMemory src, long dst, AddressInfo to) {
+  void upload(HostData src, long dst, AddressInfo to) {
     run(src, pieceSize(src.size()), (buffer, pieces) -> buffer.upload(pieces, src, dst, to));
   }
 
@@ -81,13 +78,19 @@ public final class ArrayStager {
     int threads =
         size < SMALLEST_PARALLEL ? 1 : (int) Math.min(maxThreads, size / BYTES_PER_THREAD);
     PieceCursor pieces = new PieceCursor(size, pieceSize);
-    ParallelCopy parallel = threads == 1 ? null : new ParallelCopy(hostSide, pieces, work);
-    bufferPermits.acquireUninterruptibly();
-    if (parallel == null) {
+    if (threads == 1) {
+      bufferPermits.acquireUninterruptibly();
       workOnBuffer(pieces, work);
-    } else {
-      parallel.run(threads - 1);
+      return;
     }
+    ParallelCopy parallel =
+        new ParallelCopy(
+            device.checked().workers(),
+            pieces,
+            () -> hostSide.admitsHelper() && bufferPermits.tryAcquire(),
+            () -> workOnBuffer(pieces, work));
+    bufferPermits.acquireUninterruptibly();
+    parallel.run(threads - 1);
   }
 
   /** Does the work on a double buffer, and releases the permit that the caller acquired. */
@@ -134,80 +137,6 @@ public final class ArrayStager {
   public void close() {
     for (DoubleBuffer buffer = takeIdle(); buffer != null; buffer = takeIdle()) {
       Cleanup.releaseOrWarn("staging memory", buffer::close);
-    }
-  }
-
-  /**
-   * One copy shared by the caller and its helper threads. The caller never waits for a helper that
-   * has not started.
-   */
-  private final class ParallelCopy {
-    private final DownloadTarget hostSide;
-    private final PieceCursor pieces;
-    private final BiConsumer<DoubleBuffer, PieceCursor> work;
-    private final Phaser working = new Phaser(1);
-    private final AtomicReference<@Nullable Throwable> firstFailure = new AtomicReference<>();
-
-    ParallelCopy(
-        DownloadTarget hostSide, PieceCursor pieces, BiConsumer<DoubleBuffer, PieceCursor> work) {
-      this.hostSide = hostSide;
-      this.pieces = pieces;
-      this.work = work;
-    }
-
-    void run(int helpers) {
-      startHelpers(helpers);
-      copyPieces();
-      try {
-        working.awaitAdvance(working.arriveAndDeregister());
-      } catch (OutOfMemoryError heapIsFull) {
-        while (!working.isTerminated()) {
-          Thread.onSpinWait(); // The helpers use the caller's buffer until they end.
-        }
-      }
-      Throwable failure = firstFailure.get();
-      if (failure != null) {
-        throw Threads.rethrow(failure);
-      }
-    }
-
-    /**
-     * Starts one helper, which starts up to two more, so that the caller pays for only one wake-up.
-     */
-    private void startHelpers(int helpers) {
-      try {
-        if (helpers > 0) {
-          device.checked().workers().runStagingTask(() -> help(helpers - 1));
-        }
-      } catch (OutOfMemoryError noThreadLeft) {
-        // The threads that are already working will copy all the pieces.
-      }
-    }
-
-    private void help(int furtherHelpers) {
-      if (working.register() < 0) {
-        return;
-      }
-      try {
-        if (pieces.anyLeft()
-            && hostSide.isAccessibleByCurrentThread()
-            && bufferPermits.tryAcquire()) {
-          startHelpers(furtherHelpers / 2);
-          startHelpers(furtherHelpers - furtherHelpers / 2);
-          copyPieces();
-        }
-      } finally {
-        working.arriveAndDeregister();
-      }
-    }
-
-    private void copyPieces() {
-      try {
-        workOnBuffer(pieces, work);
-      } catch (RuntimeException | Error e) {
-        firstFailure.compareAndSet(null, e);
-        pieces.abandon();
-      }
     }
   }
 }

@@ -11,6 +11,7 @@ final class BlockCopyPlan {
   private final WeakReference<BlockLayout> source;
 
   private final long distance;
+  private final long size;
   private final long[] pieces;
   private final int count;
 
@@ -47,13 +48,14 @@ final class BlockCopyPlan {
   private BlockCopyPlan(BlockLayout src, BlockLayout dst, long distance) {
     this.source = new WeakReference<>(src);
     this.distance = distance;
+    size = src.size();
     pieces = new long[3 * (src.count() + dst.count())];
     int used = 0;
     int read = 0;
     int written = 0;
     long srcEnd = -1;
     long dstEnd = -1;
-    for (long position = 0; position < src.size(); ) {
+    for (long position = 0; position < size; ) {
       while (src.position(read + 1) <= position) {
         read++;
       }
@@ -80,6 +82,10 @@ final class BlockCopyPlan {
   /** Returns each piece's source offset, destination offset and length. Callers only read it. */
   long[] pieces() {
     return pieces;
+  }
+
+  long size() {
+    return size;
   }
 
   int count() {

@@ -2,6 +2,8 @@ package io.accelerator.internal.copy;
 
 import io.accelerator.internal.host.NativeMemory;
 import io.accelerator.internal.memory.BufferView;
+import io.accelerator.internal.metrics.FlightEvents;
+import io.accelerator.internal.metrics.TimedEvent;
 import io.accelerator.internal.stream.BlockingCallStreams;
 import io.accelerator.internal.stream.DeviceState;
 import io.accelerator.internal.stream.StreamState;
@@ -18,6 +20,8 @@ public final class BlockingCopies {
   }
 
   public void copy(BufferView src, BufferView dst) {
+    TimedEvent event = FlightEvents.beginCopy(src.info(), dst.info(), src.size());
+    boolean succeeded = false;
     src.enter();
     try {
       dst.enter();
@@ -26,11 +30,13 @@ public final class BlockingCopies {
         if (src.size() > 0) {
           move(src, src.address(), dst, dst.address(), src.size());
         }
+        succeeded = true;
       } finally {
         dst.leave();
       }
     } finally {
       src.leave();
+      event.finish(succeeded);
     }
   }
 
@@ -44,16 +50,18 @@ public final class BlockingCopies {
     }
     DeviceState device = dst.isDevice() ? dst.device() : src.device();
     device.defaultStream().awaitIfEmulated();
-    if (src.isDevice() && src.device() != device) {
+    boolean twoDevices = src.isDevice() && src.device() != device;
+    if (twoDevices) {
       src.device().defaultStream().await();
-      if (!device.checked().sharesContextWith(src.device().checked())) {
-        staging(src).download(from, src.info(), new OtherDevice(dst, to, size));
-        return;
-      }
     }
-    runAndWait(
-        device,
-        stream -> Memmove.move(stream, from, src.infoFor(stream), to, dst.infoFor(stream), size));
+    if (twoDevices && !device.checked().sharesContextWith(src.device().checked())) {
+      staging(src).download(from, src.info(), new OtherDevice(dst, to, size));
+    } else {
+      runAndWait(
+          device,
+          stream -> Memmove.move(stream, from, src.infoFor(stream), to, dst.infoFor(stream), size));
+    }
+    Traffic.count(src, dst, size);
   }
 
   public void fill(BufferView dst, byte value) {
@@ -79,41 +87,61 @@ public final class BlockingCopies {
 
   /** Copies all of an array's range or a {@code ByteBuffer} to the start of a view. */
   public void write(JavaMemory src, BufferView dst) {
+    TimedEvent event = FlightEvents.beginCopy(src, dst.info(), src.size());
+    boolean succeeded = false;
     dst.enter();
     try {
       CopyBounds.requireRoom(src.size(), dst);
-      if (src.size() == 0) {
-        return;
-      }
-      dst.prepareForBlockingCall();
-      if (dst.isDevice()) {
-        dst.device().defaultStream().awaitIfEmulated();
-        staging(dst).upload(src, dst.address(), dst.info());
-      } else {
-        src.read(0, dst.address(), src.size());
-      }
+      upload(src, dst);
+      succeeded = true;
     } finally {
       dst.leave();
+      event.finish(succeeded);
+    }
+  }
+
+  /** Copies to the start of a view that the caller has entered, and found large enough. */
+  void upload(HostData src, BufferView dst) {
+    if (src.size() == 0) {
+      return;
+    }
+    dst.prepareForBlockingCall();
+    if (dst.isDevice()) {
+      dst.device().defaultStream().awaitIfEmulated();
+      staging(dst).upload(src, dst.address(), dst.info());
+      Traffic.countTo(dst, src.size());
+    } else {
+      src.read(0, dst.address(), src.size());
     }
   }
 
   /** Fills an array's range or a {@code ByteBuffer} from the start of a view. */
   public void read(BufferView src, JavaMemory dst) {
+    TimedEvent event = FlightEvents.beginCopy(src.info(), dst, dst.size());
+    boolean succeeded = false;
     src.enter();
     try {
       CopyBounds.requireContent(src, dst.size());
-      if (dst.size() == 0) {
-        return;
-      }
-      src.prepareForBlockingCall();
-      if (src.isDevice()) {
-        src.device().defaultStream().awaitIfEmulated();
-        staging(src).download(src.address(), src.info(), dst);
-      } else {
-        dst.write(src.address(), 0, dst.size());
-      }
+      download(src, 0, dst);
+      succeeded = true;
     } finally {
       src.leave();
+      event.finish(succeeded);
+    }
+  }
+
+  /** Copies from an offset in a view that the caller has entered, and found large enough. */
+  void download(BufferView src, long offset, DownloadTarget dst) {
+    if (dst.size() == 0) {
+      return;
+    }
+    src.prepareForBlockingCall();
+    if (src.isDevice()) {
+      src.device().defaultStream().awaitIfEmulated();
+      staging(src).download(src.address() + offset, src.info(), dst);
+      Traffic.countFrom(src, dst.size());
+    } else {
+      dst.write(src.address() + offset, 0, dst.size());
     }
   }
 

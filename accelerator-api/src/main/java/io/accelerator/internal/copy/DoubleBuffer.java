@@ -50,10 +50,12 @@ final class DoubleBuffer {
     StreamState stream = device.streams().createForBlockingCalls();
     try {
       long pinned = tryPin(device.checked(), 2 * chunkSize);
-      return pinned != 0
-          ? new DoubleBuffer(stream, chunkSize, pinned, AddressInfo.PINNED)
-          : new DoubleBuffer(
-              stream, chunkSize, NativeMemory.allocate(2 * chunkSize), AddressInfo.HOST);
+      if (pinned != 0) {
+        return new DoubleBuffer(stream, chunkSize, pinned, AddressInfo.PINNED);
+      }
+      long pageable = NativeMemory.allocate(2 * chunkSize);
+      device.checked().counters().internalBytes.add(2 * chunkSize);
+      return new DoubleBuffer(stream, chunkSize, pageable, AddressInfo.HOST);
     } catch (RuntimeException | Error e) {
       Cleanup.releaseOrWarn(stream, stream::closeAndWait);
       throw e;
@@ -63,7 +65,7 @@ final class DoubleBuffer {
   private static long tryPin(CheckedDevice checked, long size) {
     try {
       boolean canPin = checked.facets().has(Capability.PINNED_MEMORY);
-      return canPin ? checked.allocate(MemoryKind.PINNED, size) : 0;
+      return canPin ? checked.allocateInternal(MemoryKind.PINNED, size) : 0;
     } catch (AcceleratorException e) {
       if (e.kind() == Kind.DEVICE_LOST) {
         throw e;
@@ -82,7 +84,7 @@ final class DoubleBuffer {
   }
 
   /** Packs pieces into a chunk until it is full, since a marker costs as much as a small copy. */
-  void upload(PieceCursor pieces, JavaMemory src, long dst, AddressInfo to) {
+  void upload(PieceCursor pieces, HostData src, long dst, AddressInfo to) {
     int chunk = 0;
     long used = 0;
     for (long at = pieces.claim(); at >= 0; at = pieces.claim()) {
@@ -170,9 +172,10 @@ final class DoubleBuffer {
   void close() {
     Cleanup.releaseOrWarn(stream, stream::closeAndWait);
     if (memory.kind() == MemoryKind.PINNED) {
-      checked.free(MemoryKind.PINNED, base, 2 * chunkSize);
+      checked.freeInternal(MemoryKind.PINNED, base, 2 * chunkSize);
     } else {
       NativeMemory.free(base);
+      checked.counters().internalBytes.add(-2 * chunkSize);
     }
   }
 }

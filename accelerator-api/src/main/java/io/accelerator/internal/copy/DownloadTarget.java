@@ -7,8 +7,8 @@ interface DownloadTarget {
   /** Copies bytes from a host address into this target. */
   void write(long src, long offset, long length);
 
-  /** Returns whether the calling thread may touch the memory. */
-  default boolean isAccessibleByCurrentThread() {
+  /** Returns whether the calling helper thread may take part in the copy. */
+  default boolean admitsHelper() {
     return true;
   }
 }

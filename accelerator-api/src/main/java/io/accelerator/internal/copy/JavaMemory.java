@@ -4,11 +4,8 @@ import io.accelerator.internal.host.NativeMemory;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 
-/** Memory that has no address to give a driver: part of a primitive array, or a ByteBuffer. */
-public sealed interface JavaMemory extends DownloadTarget {
-  /** Copies bytes from this memory to a host address. */
-  void read(long offset, long dst, long length);
-
+/** Part of a primitive array, or a ByteBuffer. */
+public sealed interface JavaMemory extends HostData {
   /** Returns a range of an array, counted in elements. */
   static JavaMemory of(Object array, int elementBytes, int offset, int length) {
     int elements = Array.getLength(array);
@@ -46,6 +43,11 @@ public sealed interface JavaMemory extends DownloadTarget {
     public void write(long src, long offset, long length) {
       NativeMemory.toArray(src, array, start + offset, length);
     }
+
+    @Override
+    public String toString() {
+      return "an array";
+    }
   }
 
   /**
@@ -69,13 +71,18 @@ public sealed interface JavaMemory extends DownloadTarget {
     }
 
     @Override
-    public boolean isAccessibleByCurrentThread() {
+    public boolean admitsHelper() {
       try {
         buffer.get(0);
         return true;
       } catch (RuntimeException confinedToAnotherThread) {
         return false;
       }
+    }
+
+    @Override
+    public String toString() {
+      return "a ByteBuffer";
     }
   }
 }

@@ -107,6 +107,7 @@ public final class QueuedCopies {
       recordUse(stream, src, dst);
     }
     stream.device().calls().flush(stream.handle());
+    Traffic.count(src, dst, rows * rowBytes);
   }
 
   /**
@@ -141,7 +142,7 @@ public final class QueuedCopies {
         BlockCopyPlan plan = BlockCopyPlan.of(read, written, src.address() - dst.address());
         stream.beginWork();
         if (plan.count() > 0) {
-          submit(stream, src, dst, plan.pieces(), plan.count());
+          submit(stream, src, dst, plan);
         }
       } finally {
         dst.leave();
@@ -151,8 +152,9 @@ public final class QueuedCopies {
     }
   }
 
-  private void submit(
-      StreamState stream, BufferView src, BufferView dst, long[] pieces, int count) {
+  private void submit(StreamState stream, BufferView src, BufferView dst, BlockCopyPlan plan) {
+    long[] pieces = plan.pieces();
+    int count = plan.count();
     if (!src.isReachableFrom(stream) || !dst.isReachableFrom(stream)) {
       stream.synchronize();
       for (int i = 0; i < 3 * count; i += 3) {
@@ -172,6 +174,7 @@ public final class QueuedCopies {
       recordUse(stream, src, dst);
     }
     calls.flush(stream.handle());
+    Traffic.count(src, dst, plan.size());
   }
 
   /** Must be called even after a failure, since the steps before it are queued. */

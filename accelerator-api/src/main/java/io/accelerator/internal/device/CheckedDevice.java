@@ -2,6 +2,9 @@ package io.accelerator.internal.device;
 
 import io.accelerator.internal.host.BlockingCalls;
 import io.accelerator.internal.host.WorkerPools;
+import io.accelerator.internal.metrics.DeviceCounters;
+import io.accelerator.internal.metrics.FlightEvents;
+import io.accelerator.internal.metrics.Gauge;
 import io.accelerator.internal.util.Log;
 import io.accelerator.internal.util.Threads;
 import io.accelerator.model.AcceleratorException;
@@ -37,6 +40,7 @@ public final class CheckedDevice {
   private final DeviceInfo info;
   private final Facets facets;
   private final DeviceHealth health;
+  private final DeviceCounters counters = new DeviceCounters();
   private final Refusals refusals;
   private final StreamCalls calls;
   private final Streams streams;
@@ -64,7 +68,7 @@ public final class CheckedDevice {
     facets = new Facets(describe(index), backend, reachable, health);
     streams = reachable.streams();
     events = reachable.events();
-    calls = new StreamCalls(streams, events, facets, health, workers.newDriverCalls("copy"));
+    calls = new StreamCalls(index, streams, events, facets, health, workers.newDriverCalls("copy"));
     List<DeviceBackend> all = backend.devices();
     boolean withAll = true;
     for (int other = 0; other < all.size(); other++) {
@@ -90,6 +94,10 @@ public final class CheckedDevice {
 
   public DeviceHealth health() {
     return health;
+  }
+
+  public DeviceCounters counters() {
+    return counters;
   }
 
   /**
@@ -180,12 +188,44 @@ public final class CheckedDevice {
     releases.runWithoutFail(() -> release(release));
   }
 
+  /** Allocates memory that counts as the program's. */
   public long allocate(MemoryKind kind, long size) {
-    return callBlocking(() -> facets.memory().memAlloc(kind, size));
+    return allocate(kind, size, counters.bytesInUse(kind));
+  }
+
+  /** Allocates memory that counts as the library's own. Free it with {@link #freeInternal}. */
+  public long allocateInternal(MemoryKind kind, long size) {
+    return allocate(kind, size, counters.internalBytes);
+  }
+
+  private long allocate(MemoryKind kind, long size, Gauge account) {
+    try {
+      long address = callBlocking(() -> facets.memory().memAlloc(kind, size));
+      account.add(size);
+      return address;
+    } catch (AcceleratorException e) {
+      throw FlightEvents.allocationFailed(index, kind, size, e);
+    }
   }
 
   public void free(MemoryKind kind, long address, long size) {
-    releaseBlocking(() -> facets.memory().memRelease(kind, address, size));
+    free(kind, address, size, counters.bytesInUse(kind));
+  }
+
+  public void freeInternal(MemoryKind kind, long address, long size) {
+    free(kind, address, size, counters.internalBytes);
+  }
+
+  private void free(MemoryKind kind, long address, long size, Gauge account) {
+    try {
+      releaseBlocking(() -> facets.memory().memRelease(kind, address, size));
+    } catch (RuntimeException e) {
+      if (!Refusals.isBusy(e)) {
+        account.add(-size); // Only a refused free is tried again.
+      }
+      throw e;
+    }
+    account.add(-size);
   }
 
   /** Creates a native stream, leaving out the options that this provider must not be given. */

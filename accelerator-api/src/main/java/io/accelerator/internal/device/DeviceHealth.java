@@ -2,6 +2,7 @@ package io.accelerator.internal.device;
 
 import io.accelerator.internal.host.Signal;
 import io.accelerator.internal.host.WorkerPools;
+import io.accelerator.internal.metrics.FlightEvents;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AcceleratorException.Kind;
 import java.util.Objects;
@@ -60,6 +61,7 @@ public final class DeviceHealth {
   /** Records a provider's failure if it is fatal, and returns the exception to throw. */
   AcceleratorException observe(AcceleratorException failure) {
     if (failure.kind() == Kind.DEVICE_LOST && lose(failure)) {
+      FlightEvents.deviceLost(deviceIndex, failure);
       return failure;
     }
     AcceleratorException cause = firstCause.get();

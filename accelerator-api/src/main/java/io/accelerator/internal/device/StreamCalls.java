@@ -1,6 +1,7 @@
 package io.accelerator.internal.device;
 
 import io.accelerator.internal.host.BlockingCalls;
+import io.accelerator.internal.metrics.FlightEvents;
 import io.accelerator.internal.util.Poll;
 import io.accelerator.internal.util.Threads;
 import io.accelerator.model.AcceleratorException;
@@ -14,6 +15,7 @@ import io.accelerator.spi.Streams;
  * so that it allocates no lambda.
  */
 public final class StreamCalls {
+  private final int deviceIndex;
   private final Streams streams;
   private final Events events;
   private final Facets facets;
@@ -21,7 +23,13 @@ public final class StreamCalls {
   private final BlockingCalls copies;
 
   StreamCalls(
-      Streams streams, Events events, Facets facets, DeviceHealth health, BlockingCalls copies) {
+      int deviceIndex,
+      Streams streams,
+      Events events,
+      Facets facets,
+      DeviceHealth health,
+      BlockingCalls copies) {
+    this.deviceIndex = deviceIndex;
     this.streams = streams;
     this.events = events;
     this.facets = facets;
@@ -124,7 +132,7 @@ public final class StreamCalls {
     try {
       return facets.orderedMemory().memAllocStream(stream, size);
     } catch (AcceleratorException e) {
-      throw health.observe(e);
+      throw FlightEvents.allocationFailed(deviceIndex, MemoryKind.POOL, size, health.observe(e));
     }
   }
 
