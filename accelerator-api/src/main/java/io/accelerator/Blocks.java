@@ -1,6 +1,7 @@
 package io.accelerator;
 
 import io.accelerator.internal.copy.BlockLayout;
+import java.util.Objects;
 
 /**
  * A list of ranges of one buffer, such as one request's blocks of a KV cache, to be copied in one
@@ -64,6 +65,20 @@ public final class Blocks {
   /** Returns the number of ranges, empty ones included. */
   public int count() {
     return layout.count();
+  }
+
+  /**
+   * Returns where a range starts in the buffer.
+   *
+   * @throws IndexOutOfBoundsException unless the index is from 0 to {@code count() - 1}
+   */
+  public long offset(int index) {
+    return layout.offset(Objects.checkIndex(index, count()));
+  }
+
+  /** Like {@link #offset}, but returns the range's length. */
+  public long length(int index) {
+    return layout.length(Objects.checkIndex(index, count()));
   }
 
   /** Returns whether no two ranges share a byte, so that this list can be a destination. */

@@ -118,7 +118,7 @@ public final class BlockLayout {
     return positions[offsets.length];
   }
 
-  long offset(int range) {
+  public long offset(int range) {
     return offsets[range];
   }
 
@@ -126,7 +126,7 @@ public final class BlockLayout {
     return positions[range];
   }
 
-  long length(int range) {
+  public long length(int range) {
     return positions[range + 1] - positions[range];
   }
 

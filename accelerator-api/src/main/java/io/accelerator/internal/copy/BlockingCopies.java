@@ -7,6 +7,7 @@ import io.accelerator.internal.metrics.TimedEvent;
 import io.accelerator.internal.stream.BlockingCallStreams;
 import io.accelerator.internal.stream.DeviceState;
 import io.accelerator.internal.stream.StreamState;
+import io.accelerator.internal.util.MemoryObserver;
 import io.accelerator.model.AddressInfo;
 import java.util.List;
 import java.util.function.Consumer;
@@ -45,6 +46,8 @@ public final class BlockingCopies {
     src.prepareForBlockingCall();
     dst.prepareForBlockingCall();
     if (!src.isDevice() && !dst.isDevice()) {
+      MemoryObserver.cpuAccess(from, size, false);
+      MemoryObserver.cpuAccess(to, size, true);
       NativeMemory.move(from, to, size);
       return;
     }
@@ -78,6 +81,7 @@ public final class BlockingCopies {
             dst.device(),
             stream -> Memset.fill(stream, dst.address(), dst.info(), dst.size(), value));
       } else {
+        MemoryObserver.cpuAccess(dst.address(), dst.size(), true);
         NativeMemory.fill(dst.address(), dst.size(), value);
       }
     } finally {
@@ -111,6 +115,7 @@ public final class BlockingCopies {
       staging(dst).upload(src, dst.address(), dst.info());
       Traffic.countTo(dst, src.size());
     } else {
+      MemoryObserver.cpuAccess(dst.address(), src.size(), true);
       src.read(0, dst.address(), src.size());
     }
   }
@@ -141,6 +146,7 @@ public final class BlockingCopies {
       staging(src).download(src.address() + offset, src.info(), dst);
       Traffic.countFrom(src, dst.size());
     } else {
+      MemoryObserver.cpuAccess(src.address() + offset, dst.size(), false);
       dst.write(src.address() + offset, 0, dst.size());
     }
   }

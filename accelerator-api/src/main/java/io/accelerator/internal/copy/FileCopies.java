@@ -5,6 +5,7 @@ import io.accelerator.internal.host.WorkerPools;
 import io.accelerator.internal.memory.BufferView;
 import io.accelerator.internal.metrics.FlightEvents;
 import io.accelerator.internal.metrics.TimedEvent;
+import io.accelerator.internal.util.MemoryObserver;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -46,7 +47,9 @@ public final class FileCopies {
       if (dst.isDevice()) {
         blocking.upload(file, dst);
       } else {
-        forEachPiece(dst, 0, file, (piece, offset) -> file.read(offset, piece));
+        dst.prepareForBlockingCall();
+        MemoryObserver.cpuAccess(dst.address(), dst.size(), true);
+        forEachPiece(dst.address(), file, (piece, offset) -> file.read(offset, piece));
       }
       succeeded = true;
     } catch (UncheckedIOException e) {
@@ -97,7 +100,9 @@ public final class FileCopies {
     if (src.isDevice()) {
       blocking.download(src, from, file);
     } else {
-      forEachPiece(src, from, file, (piece, offset) -> file.write(offset, piece));
+      src.prepareForBlockingCall();
+      MemoryObserver.cpuAccess(src.address() + from, file.size(), false);
+      forEachPiece(src.address() + from, file, (piece, offset) -> file.write(offset, piece));
     }
   }
 
@@ -105,14 +110,12 @@ public final class FileCopies {
    * Gives each piece of host memory, with its offset in the file's range, to the caller or a helper
    * thread.
    */
-  private void forEachPiece(
-      BufferView host, long from, FileRange file, ObjLongConsumer<ByteBuffer> copy) {
-    host.prepareForBlockingCall();
+  private void forEachPiece(long address, FileRange file, ObjLongConsumer<ByteBuffer> copy) {
     for (long done = 0; done < file.size(); done += WINDOW_BYTES) {
       long start = done;
       int length = (int) Math.min(WINDOW_BYTES, file.size() - start);
       // The caller makes the view, since the memory may be confined to its thread.
-      ByteBuffer window = NativeMemory.view(host.address() + from + start, length);
+      ByteBuffer window = NativeMemory.view(address + start, length);
       JavaMemory memory = JavaMemory.source(window);
       PieceCursor pieces = new PieceCursor(length, PIECE_BYTES);
       Runnable work =

@@ -15,7 +15,8 @@ public final class FlightEvents {
 
   private static boolean hasRecorder() {
     try {
-      return FlightRecorder.isAvailable();
+      boolean unused = FlightRecorder.isInitialized();
+      return true;
     } catch (LinkageError noSuchModule) {
       return false;
     }
