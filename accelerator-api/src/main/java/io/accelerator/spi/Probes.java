@@ -18,13 +18,6 @@ public interface Probes {
    */
   Gate hold(long stream);
 
-  /**
-   * Finishes what the provider would set up in the background on first use, such as a kernel behind
-   * {@link Streams#tryCopyBlocks}, and returns when that has succeeded or failed. It may wait for
-   * all work on the device, so the kit calls it while no stream is held.
-   */
-  default void warmUp() {}
-
   /** Returns the placements that {@link #allocateForeign} offers. */
   default Set<Placement> foreignPlacements() {
     return Set.of();
