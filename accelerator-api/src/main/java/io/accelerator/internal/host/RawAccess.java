@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
  * Array offsets count bytes.
  */
 interface RawAccess {
-  int ALIGNMENT = 64;
+  int ALIGNMENT = 256;
 
   /** Allocates, or throws {@link OutOfMemoryError}. */
   long allocate(long size) throws Throwable;

@@ -82,6 +82,9 @@ public abstract class Resource {
     return true;
   }
 
+  /** Updates the device's statistics: by 1 when this is registered, and by -1 once released. */
+  protected void count(int change) {}
+
   /** Returns whether this resource only keeps another from being released. */
   protected boolean holdsAnother() {
     return false;

@@ -31,6 +31,7 @@ public final class ResourceRegistry {
   /** Adds a resource. The caller has entered the accelerator's {@link CloseGuard}. */
   public <R extends Resource> R add(R resource) {
     open.add(resource);
+    resource.count(1);
     return resource;
   }
 
@@ -78,7 +79,9 @@ public final class ResourceRegistry {
   }
 
   void remove(Resource resource) {
-    open.remove(resource);
+    if (open.remove(resource)) {
+      resource.count(-1);
+    }
   }
 
   long nextId() {

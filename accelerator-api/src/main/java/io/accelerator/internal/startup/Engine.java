@@ -2,6 +2,7 @@ package io.accelerator.internal.startup;
 
 import io.accelerator.internal.copy.ArrayStager;
 import io.accelerator.internal.copy.BlockingCopies;
+import io.accelerator.internal.copy.FileCopies;
 import io.accelerator.internal.copy.QueuedCopies;
 import io.accelerator.internal.device.CheckedDevice;
 import io.accelerator.internal.device.StandInDevice;
@@ -70,6 +71,7 @@ public final class Engine {
   public final IpcExports ipc;
   public final BlockingCopies blocking;
   public final QueuedCopies queued;
+  public final FileCopies files;
   public final UserActions actions;
 
   /** The provider's devices, or else the stand-in alone. */
@@ -118,6 +120,7 @@ public final class Engine {
     ipc = new IpcExports(backend, registry);
     blocking = new BlockingCopies(staging);
     queued = new QueuedCopies(blocking);
+    files = new FileCopies(blocking, workers, threads);
     actions = new UserActions(guard, registry.actions());
     OPEN.add(this);
   }

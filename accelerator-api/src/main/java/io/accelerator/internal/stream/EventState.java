@@ -317,6 +317,11 @@ public final class EventState extends Resource {
   }
 
   @Override
+  protected void count(int change) {
+    device.counters().events.addAndGet(change);
+  }
+
+  @Override
   public String toString() {
     return (imported ? "imported event #" : "event #") + id() + ", " + device;
   }

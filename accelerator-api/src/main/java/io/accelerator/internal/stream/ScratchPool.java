@@ -94,16 +94,18 @@ final class ScratchPool {
 
   private ScratchBuffer allocate(long size) {
     try {
-      long address = device.allocate(MemoryKind.DEVICE, size);
+      long address = device.allocateInternal(MemoryKind.DEVICE, size);
       return new ScratchBuffer(address, size, device.describe(MemoryKind.DEVICE), false);
     } catch (AcceleratorException e) {
       if (e.kind() != Kind.OUT_OF_MEMORY) {
         throw e;
       }
-      return size > SMALLEST
-          ? allocate(size / 4)
-          : new ScratchBuffer(
-              NativeMemory.allocate(bufferSize), bufferSize, AddressInfo.HOST, true);
+      if (size > SMALLEST) {
+        return allocate(size / 4);
+      }
+      long onHost = NativeMemory.allocate(bufferSize);
+      device.counters().internalBytes.add(bufferSize);
+      return new ScratchBuffer(onHost, bufferSize, AddressInfo.HOST, true);
     }
   }
 
@@ -122,6 +124,7 @@ final class ScratchPool {
     }
     if (loan.buffer.onHost()) {
       NativeMemory.free(loan.buffer.address()); // The next stream may find room on the device.
+      device.counters().internalBytes.add(-bufferSize);
     } else {
       freeSoon(loan.buffer);
     }
@@ -171,7 +174,8 @@ final class ScratchPool {
 
   private void free(ScratchBuffer buffer) {
     Cleanup.releaseOrWarn(
-        "scratch memory", () -> device.free(MemoryKind.DEVICE, buffer.address(), buffer.size()));
+        "scratch memory",
+        () -> device.freeInternal(MemoryKind.DEVICE, buffer.address(), buffer.size()));
   }
 
   /** Frees what is left. Every stream is closed. */

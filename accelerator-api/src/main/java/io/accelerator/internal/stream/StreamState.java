@@ -310,6 +310,13 @@ public final class StreamState extends Resource {
   }
 
   @Override
+  protected void count(int change) {
+    if (isLeakIfOpen()) {
+      device.counters().streams.addAndGet(change);
+    }
+  }
+
+  @Override
   public String toString() {
     String name = role == Role.WRAPPED ? "wrapped stream #" : "stream #";
     return (isDefault() ? "the default stream" : name + id()) + ", " + device;
