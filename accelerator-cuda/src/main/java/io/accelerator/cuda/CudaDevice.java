@@ -2,6 +2,7 @@ package io.accelerator.cuda;
 
 import io.accelerator.cuda.binding.Cu;
 import io.accelerator.cuda.binding.CudaDriver;
+import io.accelerator.cuda.device.BlockKernel;
 import io.accelerator.cuda.device.CudaEvents;
 import io.accelerator.cuda.device.CudaInterop;
 import io.accelerator.cuda.device.CudaIpcEvents;
@@ -49,6 +50,7 @@ final class CudaDevice implements DeviceBackend {
   private final Interop interop;
   private final Optional<Pinning> pinning;
   private final Optional<StreamOrderedPool> pool;
+  private final Optional<BlockKernel> kernel;
   private final Optional<IpcMemory> ipcMemory;
   private final Optional<IpcEvents> ipcEvents;
   private final Optional<Timing> timing;
@@ -78,7 +80,8 @@ final class CudaDevice implements DeviceBackend {
             calls ->
                 new StreamOrderedPool(guarded, calls, MemoryLocation.of(properties), poolCache));
     memory = new CudaMemory(context, pool, vmm);
-    streams = new CudaStreams(guarded, pointers, peers, pool, machine);
+    kernel = driver.kernels().map(calls -> new BlockKernel(guarded, calls, pointers));
+    streams = new CudaStreams(guarded, pointers, peers, pool, kernel, machine);
     events = new CudaEvents(guarded);
     interop = new CudaInterop(guarded, pool);
     pinning =
@@ -165,6 +168,7 @@ final class CudaDevice implements DeviceBackend {
     try {
       gates.ifPresent(CounterGates::close);
       pool.ifPresent(StreamOrderedPool::close);
+      kernel.ifPresent(BlockKernel::close);
       guarded.close();
     } finally {
       context.close();

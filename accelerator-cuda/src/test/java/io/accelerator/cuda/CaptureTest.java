@@ -129,6 +129,17 @@ class CaptureTest extends CudaFixture {
   }
 
   @ParameterizedTest
+  @ValueSource(ints = {Cu.STREAM_NON_BLOCKING, Cu.STREAM_DEFAULT})
+  void theKernelLoadsRunsAndUnloadsDuringACapture(int flags) {
+    Runnable calls =
+        () -> {
+          loadKernel();
+          other.close();
+        };
+    assertThat(capturing(theirStream(flags), calls)).isEqualTo(INTACT);
+  }
+
+  @ParameterizedTest
   @ValueSource(ints = {0, 1, 2})
   void aThreadKeepsItsOwnModeEvenInsideCallCurrent(int mode) {
     onNewThread(
@@ -153,10 +164,15 @@ class CaptureTest extends CudaFixture {
     DeviceBuffer dst = keep(device.allocate(KIB));
     DeviceEvent event = keep(device.createEvent());
     keep(device.createStream()).record(event);
+    other.devices().get(0).interop().orElseThrow().wrapStream(stream.nativeHandle());
+    loadKernel();
     List<Executable> calls =
         List.of(
             () -> stream.copy(src, dst),
             () -> stream.copyRows(src, 8, dst, 8, 4, 2),
+            () ->
+                tryCopyBlocks(
+                    stream.nativeHandle(), src.address(), dst.address(), 0, 0, 1, 2, 2, 1),
             () -> stream.fill(dst, (byte) 1),
             () -> stream.allocate(8),
             () -> stream.waitFor(event),

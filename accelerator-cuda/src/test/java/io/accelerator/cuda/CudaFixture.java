@@ -6,11 +6,15 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.sun.jna.NativeLibrary;
 import io.accelerator.Accelerator;
 import io.accelerator.Device;
+import io.accelerator.DeviceBuffer;
+import io.accelerator.DeviceStream;
 import io.accelerator.MemoryBuffer;
 import io.accelerator.cuda.binding.CudaDriver;
 import io.accelerator.cuda.binding.DriverBinding;
 import io.accelerator.cuda.binding.Status;
 import io.accelerator.cuda.fake.FakeCuda;
+import io.accelerator.internal.util.Poll;
+import io.accelerator.internal.util.Uninterruptibly;
 import io.accelerator.jna.DriverLibrary;
 import io.accelerator.jna.OutParams;
 import io.accelerator.model.AcceleratorException;
@@ -18,11 +22,13 @@ import io.accelerator.spi.AcceleratorProvider;
 import io.accelerator.spi.Backend;
 import io.accelerator.spi.Probes;
 import io.accelerator.spi.Settings;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.BeforeEach;
@@ -59,7 +65,7 @@ abstract class CudaFixture {
     accelerator = open(Map.of());
     device = accelerator.device(0);
     settings = accelerator.settings();
-    other = keep(provider().open(settings));
+    other = keep(openBackend());
     driver =
         isReal()
             ? DriverBinding.bind(
@@ -79,6 +85,10 @@ abstract class CudaFixture {
 
   private AcceleratorProvider provider() {
     return isReal() ? new CudaProvider() : new FakeCudaProvider(fake);
+  }
+
+  Backend openBackend() {
+    return provider().open(settings);
   }
 
   private String library() {
@@ -124,6 +134,38 @@ abstract class CudaFixture {
 
   Probes probes(int index) {
     return other.devices().get(index).probes().orElseThrow();
+  }
+
+  /** Calls the provider's own block copy, and returns whether it took the pieces. */
+  boolean tryCopyBlocks(long stream, long src, long dst, long... pieces) {
+    return other
+        .devices()
+        .get(0)
+        .streams()
+        .tryCopyBlocks(
+            stream,
+            src,
+            other.checkAddr(src),
+            dst,
+            other.checkAddr(dst),
+            pieces,
+            pieces.length / 3);
+  }
+
+  /** Returns when {@link #tryCopyBlocks} has its kernel. */
+  void loadKernel() {
+    try (DeviceBuffer buffer = device.allocate(4);
+        DeviceStream stream = device.createStream()) {
+      long address = buffer.address();
+      BooleanSupplier taken =
+          () -> tryCopyBlocks(stream.nativeHandle(), address, address, 0, 1, 1, 2, 3, 1);
+      assertThat(
+              Uninterruptibly.await(
+                  Duration.ofSeconds(20), nanos -> Poll.until(taken, Duration.ofNanos(nanos))))
+          .as("The kernel was loaded")
+          .isTrue();
+      stream.synchronize();
+    }
   }
 
   Probes.ForeignMemory foreign(Probes.Placement placement, long size) {

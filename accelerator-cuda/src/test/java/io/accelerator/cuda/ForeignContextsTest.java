@@ -3,6 +3,7 @@ package io.accelerator.cuda;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceEvent;
@@ -93,6 +94,35 @@ class ForeignContextsTest extends CudaFixture {
     assertThat(end.elapsedSince(start)).isPositive();
     assertHolds(dst, pattern(KIB));
     assertThat(currentContext()).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void theKernelRunsOnAGreenContextsStreamButNotOnAPrivateOnes(boolean green) {
+    DeviceStream stream =
+        keep(device.wrapStream(streamIn(green ? greenContext() : privateContext())));
+    DeviceBuffer src = patterned(keep(device.allocate(KIB)));
+    DeviceBuffer dst = keep(device.allocate(KIB));
+    dst.fill((byte) 0);
+    loadKernel();
+    assertThat(
+            tryCopyBlocks(
+                stream.nativeHandle(), src.address(), dst.address(), 0, 0, 24, 24, 24, 1000))
+        .isEqualTo(green);
+    stream.synchronize();
+    assertHolds(dst, green ? pattern(KIB) : new byte[KIB]);
+  }
+
+  @Test
+  void aPrivateContextsMemoryIsOutOfTheKernelsReach() {
+    assumeTrue(isReal(), "The fake driver does not keep its contexts' memory apart.");
+    assertThat(driver.cuCtxPushCurrent_v2(privateContext())).isZero();
+    long theirs = made(out -> driver.cuMemAlloc_v2(out, KIB));
+    made(driver::cuCtxPopCurrent_v2);
+    DeviceBuffer ours = keep(device.allocate(KIB));
+    long stream = keep(device.createStream()).nativeHandle();
+    loadKernel();
+    assertThat(tryCopyBlocks(stream, theirs, ours.address(), 0, 0, 1, 2, 2, 1)).isFalse();
   }
 
   @Test

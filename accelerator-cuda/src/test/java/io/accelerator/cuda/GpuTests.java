@@ -25,10 +25,16 @@ public final class GpuTests {
   static final String KIT = "kit";
   static final String PROVIDER = "provider";
 
+  /** The part of the provider's tests that is quick enough to run under compute-sanitizer. */
+  static final String KERNEL = "kernel";
+
   /** Named one by one, since scanning would load tests whose libraries the jar leaves out. */
   static final List<Class<?>> CLASSES =
       List.of(
           CudaConformanceTest.class,
+          BlockAlignmentTest.class,
+          BlockKernelTest.class,
+          KernelLoadingTest.class,
           CaptureTest.class,
           ContextsTest.class,
           ForeignContextsTest.class,
@@ -43,8 +49,9 @@ public final class GpuTests {
 
   public static void main(String[] arguments) {
     List<String> parts = arguments.length == 0 ? List.of(KIT, PROVIDER) : List.of(arguments);
-    if (!List.of(KIT, PROVIDER).containsAll(parts)) {
-      System.err.println("Unknown part in " + parts + ". Name kit, provider, or nothing for both.");
+    if (!List.of(KIT, PROVIDER, KERNEL).containsAll(parts)) {
+      System.err.println(
+          "Unknown part in " + parts + ". Name kit, provider, kernel, or nothing for all.");
       System.exit(2);
     }
     System.setProperty(CudaFixture.REAL, "true");

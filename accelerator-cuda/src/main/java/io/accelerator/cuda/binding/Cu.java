@@ -38,6 +38,7 @@ public final class Cu {
 
   public static final int POINTER_ATTRIBUTE_CONTEXT = 1;
   public static final int POINTER_ATTRIBUTE_MEMORY_TYPE = 2;
+  public static final int POINTER_ATTRIBUTE_DEVICE_POINTER = 3;
   public static final int POINTER_ATTRIBUTE_SYNC_MEMOPS = 6;
   public static final int POINTER_ATTRIBUTE_BUFFER_ID = 7;
   public static final int POINTER_ATTRIBUTE_IS_MANAGED = 8;
@@ -45,7 +46,10 @@ public final class Cu {
   public static final int POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE = 10;
   public static final int POINTER_ATTRIBUTE_RANGE_START_ADDR = 11;
   public static final int POINTER_ATTRIBUTE_RANGE_SIZE = 12;
+  public static final int POINTER_ATTRIBUTE_ACCESS_FLAGS = 16;
   public static final int POINTER_ATTRIBUTE_MEMPOOL_HANDLE = 17;
+  public static final int POINTER_ATTRIBUTE_ACCESS_FLAG_READ = 1;
+  public static final int POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE = 3;
 
   public static final int MEMORYTYPE_HOST = 1;
   public static final int MEMORYTYPE_UNIFIED = 4;

@@ -118,6 +118,9 @@ public interface CudaDriver {
       long dst, long dstContext, long src, long srcContext, long size, long stream);
 
   @MayBeMissing(Cu.ERROR_NOT_SUPPORTED)
+  int cuPointerGetAttribute(long valueOut, int attribute, long address);
+
+  @MayBeMissing(Cu.ERROR_NOT_SUPPORTED)
   int cuPointerSetAttribute(long value, int attribute, long address);
 
   @MayBeMissing(Cu.ERROR_NOT_SUPPORTED)
@@ -177,6 +180,8 @@ public interface CudaDriver {
 
   Optional<Waits> waits();
 
+  Optional<Kernels> kernels();
+
   /** Stream-ordered memory pools. */
   interface Pools {
     int cuMemPoolCreate(long poolOut, long properties);
@@ -231,6 +236,28 @@ public interface CudaDriver {
   interface Timer {
     @OlderSymbol("cuEventElapsedTime") // Before CUDA 12.8.
     int cuEventElapsedTime_v2(long millisOut, long start, long end);
+  }
+
+  /** Loading and launching kernels. Each call needs a context. */
+  interface Kernels {
+    int cuModuleLoadData(long moduleOut, long image);
+
+    int cuModuleGetFunction(long functionOut, long module, long name);
+
+    int cuModuleUnload(long module);
+
+    int cuLaunchKernel(
+        long function,
+        int gridX,
+        int gridY,
+        int gridZ,
+        int blockX,
+        int blockY,
+        int blockZ,
+        int sharedBytes,
+        long stream,
+        long arguments,
+        long extra);
   }
 
   /** Holding a stream until a word in memory changes, from CUDA 11.7 on. */

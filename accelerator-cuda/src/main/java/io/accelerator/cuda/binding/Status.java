@@ -63,7 +63,19 @@ public final class Status {
               "CUDA_ERROR_PEER_ACCESS_UNSUPPORTED",
               UNSUPPORTED,
               "Copy through host memory instead.")
+          .add(218, "CUDA_ERROR_INVALID_PTX", DRIVER, "Update the NVIDIA driver.")
           .add(220, "CUDA_ERROR_NVLINK_UNCORRECTABLE", DEVICE_LOST)
+          .add(
+              221,
+              "CUDA_ERROR_JIT_COMPILER_NOT_FOUND",
+              UNSUPPORTED,
+              "Install libnvidia-ptxjitcompiler, which is part of the NVIDIA driver.")
+          .add(222, "CUDA_ERROR_UNSUPPORTED_PTX_VERSION", UNSUPPORTED, "Update the NVIDIA driver.")
+          .add(
+              223,
+              "CUDA_ERROR_JIT_COMPILATION_DISABLED",
+              UNSUPPORTED,
+              "Unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT.")
           .add(226, "CUDA_ERROR_CONTAINED", DEVICE_LOST)
           .add(
               304,

@@ -30,6 +30,20 @@ public final class Structs {
     location(slot + 8, locationType, id);
   }
 
+  /**
+   * Writes a kernel's arguments into a slot, and returns the array of pointers to them. CUDA runs
+   * only on little-endian hosts, so a narrower argument is read correctly too.
+   */
+  public static long kernelArguments(long slot, long... values) {
+    long pointers = slot + NativeScratch.SLOT_BYTES / 2;
+    for (int i = 0; i < values.length; i++) {
+      long offset = (long) i * Long.BYTES;
+      NativeScratch.putLong(slot + offset, values[i]);
+      NativeScratch.putLong(pointers + offset, slot + offset);
+    }
+    return pointers;
+  }
+
   /** Starts a {@code CUDA_MEMCPY2D} in a slot. Its source and destination follow. */
   public static void copyRows(long slot, long rowBytes, long rows) {
     NativeScratch.clear(slot);

@@ -20,6 +20,7 @@ public final class CudaStreams implements Streams {
   private final PointerClassifier pointers;
   private final CopyRouter copies;
   private final Optional<StreamOrderedPool> pool;
+  private final Optional<BlockKernel> kernel;
   private final boolean driverBatchesWork;
   private final int index;
   private final Set<Long> orderedAfterDefault = ConcurrentHashMap.newKeySet();
@@ -29,6 +30,7 @@ public final class CudaStreams implements Streams {
       PointerClassifier pointers,
       PeerAccess peers,
       Optional<StreamOrderedPool> pool,
+      Optional<BlockKernel> kernel,
       Machine machine) {
     this.context = streams.context();
     this.streams = streams;
@@ -36,6 +38,7 @@ public final class CudaStreams implements Streams {
     this.pointers = pointers;
     this.copies = new CopyRouter(streams, pointers, peers);
     this.pool = pool;
+    this.kernel = kernel;
     this.driverBatchesWork = machine.batchesWork();
     this.index = context.properties().index();
   }
@@ -75,8 +78,7 @@ public final class CudaStreams implements Streams {
     if (!orderedAfterDefault.isEmpty()
         && from.kind() != MemoryKind.DEVICE
         && orderedAfterDefault.contains(stream)) {
-      long follower = streams.captures().follower().stream();
-      streams.withMarker(follower, end -> DriverEvents.queueWait(context, end, stream));
+      streams.captures().follower().queueWait(stream);
     }
   }
 
@@ -147,6 +149,12 @@ public final class CudaStreams implements Streams {
     } finally {
       NativeScratch.release(copy);
     }
+  }
+
+  @Override
+  public boolean tryCopyBlocks(
+      long stream, long src, AddressInfo from, long dst, AddressInfo to, long[] pieces, int count) {
+    return kernel.isPresent() && kernel.get().tryCopy(stream, src, from, dst, to, pieces, count);
   }
 
   /** The driver treats all rows like the first, so they must not run past a pinned range's end. */

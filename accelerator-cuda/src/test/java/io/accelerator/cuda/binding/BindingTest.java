@@ -164,7 +164,8 @@ class BindingTest {
                   driver.ipc(),
                   driver.eventIpc(),
                   driver.timer(),
-                  driver.waits())
+                  driver.waits(),
+                  driver.kernels())
               .<Object>map(Optional::orElseThrow)
               .toList();
       for (Method function : DriverFunctions.all()) {

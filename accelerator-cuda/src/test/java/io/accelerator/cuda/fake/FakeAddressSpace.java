@@ -15,6 +15,9 @@ final class FakeAddressSpace {
   /** {@link HostMemory} refuses addresses from here up, so a touch by the CPU is caught. */
   static final long DEVICE_ADDRESSES = 1L << 57;
 
+  static final int READ = 1;
+  static final int READ_WRITE = 3;
+
   private static final long HOST_MEMORY = 4L << 30;
 
   final NavigableMap<Long, FakeAllocation> regions = new TreeMap<>();
@@ -91,6 +94,25 @@ final class FakeAddressSpace {
 
   private Deque<Long> freed(long size) {
     return freedBySize.computeIfAbsent(size, s -> new ArrayDeque<>());
+  }
+
+  /** Returns what a kernel on a device may do with a region: 0, READ or READ_WRITE. */
+  int kernelAccess(FakeAllocation region, int device) {
+    boolean mapped =
+        switch (region.kind) {
+          case POOL, VMM -> region.users.contains(device);
+          case DEVICE, OPENED ->
+              region.ordinal == device || devices.gpus.get(device).peers.contains(region.ordinal);
+          case MANAGED, PINNED, REGISTERED -> true;
+        };
+    return !mapped ? 0 : region.readOnly ? READ : READ_WRITE;
+  }
+
+  /** Returns where a kernel on a device sees a byte of some region. */
+  long kernelAddress(long address, int device) {
+    return at(address).kind == Kind.REGISTERED && devices.gpus.get(device).remapsRegisteredMemory
+        ? address + 2 * DEVICE_ADDRESSES
+        : address;
   }
 
   /** Refuses to queue a copy across VMM chunks on a thread that has no context. */

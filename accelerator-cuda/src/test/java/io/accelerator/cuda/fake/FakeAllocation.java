@@ -29,6 +29,7 @@ final class FakeAllocation {
   /** cuda.h does not say which ordinal such an import has, so the fake gives it none. */
   boolean onUnseenGpu;
 
+  boolean readOnly;
   long pool;
   int opens;
   FakeIpcFile file;

@@ -52,6 +52,20 @@ final class FakeAllocator {
     };
   }
 
+  /** Answers only what depends on the current context. */
+  void cuPointerGetAttribute(long out, int attribute, long address) {
+    int device = devices.current();
+    FakeAllocation region =
+        FakeDriverError.ifNull(space.at(address), FakeDriverError.INVALID_VALUE);
+    int access = space.kernelAccess(region, device);
+    if (attribute == 16) {
+      RawPointers.putInt(out, access);
+    } else {
+      FakeDriverError.unlessValid(attribute == 3 && access != 0);
+      RawPointers.putLong(out, space.kernelAddress(address, device));
+    }
+  }
+
   void cuPointerSetAttribute(long value, int attribute, long address) {
     FakeAllocation region =
         FakeDriverError.ifNull(space.at(address), FakeDriverError.INVALID_VALUE);
@@ -109,7 +123,7 @@ final class FakeAllocator {
       throw new FakeDriverError(
           last.getValue().kind == Kind.REGISTERED ? 712 : FakeDriverError.INVALID_VALUE);
     }
-    space.add(Kind.REGISTERED, address, size, device, true);
+    space.add(Kind.REGISTERED, address, size, device, true).readOnly = (flags & 8) != 0;
   }
 
   void cuMemHostUnregister(long address) {

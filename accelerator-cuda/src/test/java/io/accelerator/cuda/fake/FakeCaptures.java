@@ -49,7 +49,8 @@ final class FakeCaptures {
           Map.entry("cuMemcpyAsync", 3),
           Map.entry("cuMemsetD8Async", 3),
           Map.entry("cuMemAllocFromPoolAsync", 3),
-          Map.entry("cuMemcpyPeerAsync", 5));
+          Map.entry("cuMemcpyPeerAsync", 5),
+          Map.entry("cuLaunchKernel", 8));
 
   private static final class Capture {
     final Thread owner = Thread.currentThread();

@@ -55,6 +55,7 @@ public final class FakeCuda {
   private final FakePools pools = new FakePools(space, streams);
   private final FakeCaptures captures = new FakeCaptures(streams);
   private final FakeVmm vmm = new FakeVmm(space);
+  private final FakeKernels kernels = new FakeKernels(devices, space, streams, work);
   private final Map<String, Handler> handlers = new HashMap<>();
   private final Map<String, Deque<Integer>> injected = new HashMap<>();
   private final Set<String> missing = new HashSet<>();
@@ -70,6 +71,7 @@ public final class FakeCuda {
             pools,
             vmm,
             captures,
+            kernels,
             new FakeAllocator(devices, space, work),
             new FakeCopies(space, streams, work),
             new FakeIpc(devices, space, streams))) {
@@ -116,6 +118,7 @@ public final class FakeCuda {
       case "has" -> !missing.contains((String) call.arguments()[0]);
       case "timer" -> group("timer", CudaDriver.Timer.class);
       case "waits" -> group("waits", CudaDriver.Waits.class);
+      case "kernels" -> group("kernels", CudaDriver.Kernels.class);
       default -> call(call.name(), call.arguments());
     };
   }
@@ -202,6 +205,7 @@ public final class FakeCuda {
       long context = FakeDevices.contextOf(ordinal);
       streams.streams.values().removeIf(queue -> queue.context == context);
       streams.events.values().removeIf(event -> event.context == context);
+      kernels.modules.values().removeIf(module -> module.context() == context);
       for (FakeAllocation region : List.copyOf(space.regions.values())) {
         if (region.ordinal == ordinal && region.kind == FakeAllocation.Kind.REGISTERED) {
           space.regions.remove(region.base);
@@ -274,6 +278,7 @@ public final class FakeCuda {
       space.reservations.keySet().forEach(base -> left.add("reservation"));
       vmm.handles.keySet().forEach(handle -> left.add("VMM handle"));
       pools.pools.keySet().forEach(handle -> left.add("pool"));
+      kernels.modules.keySet().forEach(handle -> left.add("module"));
       streams.streams.keySet().forEach(handle -> left.add("stream"));
       streams.events.keySet().forEach(handle -> left.add("event"));
       devices.gpus.stream().filter(gpu -> gpu.retains != 0).forEach(gpu -> left.add("context"));

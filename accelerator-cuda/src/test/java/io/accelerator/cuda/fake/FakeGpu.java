@@ -18,6 +18,9 @@ public final class FakeGpu {
   /** The status with which it fails to give its name, or 0. */
   public int fault;
 
+  /** Whether its kernels see registered memory at another address than the host does. */
+  public boolean remapsRegisteredMemory;
+
   /** By the numbers of {@code CUdevice_attribute}. The driver refuses one that is not here. */
   public final Map<Integer, Integer> attributes =
       new HashMap<>(Map.of(36, 2_619_000, 37, 5120, 41, 1, 83, 1, 99, 1, 134, 0));

@@ -19,6 +19,14 @@ final class RawPointers {
     return at(address, 8).getLong();
   }
 
+  static String getString(long address) {
+    StringBuilder text = new StringBuilder();
+    for (byte next; (next = at(address + text.length(), 1).get()) != 0; ) {
+      text.append((char) next);
+    }
+    return text.toString();
+  }
+
   static void putInt(long address, int value) {
     at(address, 4).putInt(value);
   }

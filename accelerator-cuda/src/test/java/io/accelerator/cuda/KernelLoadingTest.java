@@ -1,0 +1,115 @@
+package io.accelerator.cuda;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
+import io.accelerator.DeviceBuffer;
+import io.accelerator.DeviceStream;
+import io.accelerator.HostBuffer;
+import io.accelerator.cuda.binding.Cu;
+import io.accelerator.cuda.device.DeviceContext;
+import io.accelerator.internal.util.DaemonThreads;
+import io.accelerator.spi.Probes;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.logging.Logger;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** The kernel loads in the background, and nothing waits for that. */
+@Tag(GpuTests.PROVIDER)
+class KernelLoadingTest extends CudaFixture {
+  private final Logger logger = Logger.getLogger(DeviceContext.LOGGER_NAME);
+  private final List<String> logged = new CopyOnWriteArrayList<>();
+  private DeviceStream stream;
+  private DeviceBuffer buffer;
+
+  @BeforeEach
+  void prepare() {
+    stream = keep(device.createStream());
+    buffer = patterned(keep(device.allocate(KIB)));
+    logger.setFilter(record -> !logged.add(record.getMessage()));
+    keep(() -> logger.setFilter(null));
+  }
+
+  private boolean tryCopy() {
+    return tryCopyBlocks(
+        stream.nativeHandle(), buffer.address(), buffer.address(), 0, 1, 1, 2, 3, 1);
+  }
+
+  private static List<Thread> loaders() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getName().startsWith("accelerator-cuda-loader"))
+        .toList();
+  }
+
+  private static void awaitLoaders() throws InterruptedException {
+    for (Thread loader : loaders()) {
+      loader.join();
+    }
+  }
+
+  /** Holds a stream as another library would, which closing {@code other} does not undo. */
+  private Probes.Gate holdAnotherStream() {
+    long held = keep(device.createStream()).nativeHandle();
+    return keep(keep(openBackend()).devices().get(0).probes().orElseThrow().hold(held));
+  }
+
+  @Test
+  @Tag("slow")
+  void whileItWaitsForAnotherStreamCopiesGoOnAndClosingReturns() throws InterruptedException {
+    HostBuffer result = keep(device.allocatePinned(KIB));
+    Probes.Gate gate = holdAnotherStream();
+    assertThat(tryCopy()).isFalse();
+    other.close();
+    stream.copy(buffer, result);
+    stream.synchronize();
+    assertThat(loaders()).hasSize(1);
+    gate.close();
+    awaitLoaders();
+    assertHolds(result, pattern(KIB));
+    assertThat(logged).isEmpty();
+  }
+
+  @Test
+  void closingAtOnceLeavesNoThread() {
+    assertThat(tryCopy()).isFalse();
+    other.close();
+    assertThat(loaders()).isEmpty();
+  }
+
+  @Test
+  void aDriverWithNoCompilerIsAskedOnceAndSaysWhy() throws InterruptedException {
+    assumeFalse(isReal(), "It needs the fake driver.");
+    fake.inject("cuModuleLoadData", 221);
+    for (int call = 0; call < 3; call++) {
+      assertThat(tryCopy()).isFalse();
+      awaitLoaders();
+    }
+    assertThat(fake.takeCallNames()).containsOnlyOnce("cuModuleLoadData");
+    assertThat(logged)
+        .singleElement()
+        .asString()
+        .contains("one by one", "CUDA_ERROR_JIT_COMPILER_NOT_FOUND", "libnvidia-ptxjitcompiler");
+  }
+
+  @Test
+  @Tag("slow")
+  void aLackOfThreadsOrMemoryOnlyDelaysIt() {
+    assumeFalse(isReal(), "It needs the fake driver.");
+    Runnable restore =
+        DaemonThreads.beforeEachThread(
+            prefix -> {
+              throw new OutOfMemoryError("unable to create native thread");
+            });
+    try {
+      assertThat(tryCopy()).isFalse();
+    } finally {
+      restore.run();
+    }
+    fake.inject("cuModuleGetFunction", Cu.ERROR_OUT_OF_MEMORY);
+    loadKernel();
+    assertThat(logged).singleElement().asString().contains("native thread");
+  }
+}
