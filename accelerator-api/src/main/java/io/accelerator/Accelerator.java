@@ -3,6 +3,7 @@ package io.accelerator;
 import io.accelerator.internal.startup.CoreSettings;
 import io.accelerator.internal.startup.Engine;
 import io.accelerator.internal.startup.EngineFactory;
+import io.accelerator.internal.util.CallbackExecutor;
 import io.accelerator.internal.util.SettingText;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AddressInfo;
@@ -11,6 +12,7 @@ import io.accelerator.model.ProviderStatus;
 import io.accelerator.spi.AcceleratorProvider;
 import io.accelerator.spi.Settings;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +20,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -203,26 +206,60 @@ public final class Accelerator implements AutoCloseable {
 
   /**
    * Returns a new future that completes when {@link #close()} has released everything. Cancel it
-   * when it is no longer wanted: the accelerator then forgets it, and stays open.
+   * when it is no longer wanted: the accelerator then forgets it, and stays open. If {@link
+   * #close(Duration)} runs out of time, the future fails with {@code BUSY}.
    */
   public CompletableFuture<Void> whenClosed() {
-    return engine.closure.newFuture();
+    return engine.closer.whenClosed();
   }
 
   /**
    * Waits for all queued work, releases whatever is still open, and reports those leaks as {@code
    * accelerator.leaks} says. Every future is done when it returns, unless the caller is a future's
-   * callback and another thread did the closing.
+   * callback and another thread did the closing. After {@link #close(Duration)} has returned false,
+   * this is the same as that method with a timeout of one second.
    *
    * @throws IllegalStateException if something was left open and that setting is {@code fail},
-   *     after everything is released; or if called inside {@link Device#callCurrent}, in which case
-   *     nothing is closed
+   *     after everything is released; or if called inside {@link Device#callCurrent} or {@link
+   *     DeviceStream#submit}, in which case nothing is closed
    * @throws AcceleratorException {@code BUSY} if the driver keeps refusing to wait for the work.
    *     What is left stays allocated until this method is called again
    */
   @Override
   public void close() {
-    engine.close();
+    engine.closer.close();
+  }
+
+  /**
+   * Like {@link #close()}, but gives up if queued work or a call in progress has not ended within
+   * the timeout. Releasing gets up to half a second more, so a timeout of zero closes an idle
+   * accelerator. A thread of the library does the closing, and runs the release actions. An
+   * interrupt does not end the wait.
+   *
+   * <p>If it gives up, the accelerator can no longer be used, and:
+   *
+   * <ul>
+   *   <li>Whatever the work may touch is abandoned: it stays allocated, its release action does not
+   *       run, and its own {@code close()} does nothing. That includes all memory that a busy
+   *       device allocated or pinned, since a driver's free waits for the whole device. A warning
+   *       lists it, whatever {@code accelerator.leaks} says.
+   *   <li>Pending futures, {@link #whenClosed()} included, fail with {@code BUSY} although the work
+   *       may still run. Those of {@link Device#whenLost()} are cancelled. A thread that is blocked
+   *       in a call stays blocked until the work ends.
+   *   <li>Nothing more is released until the accelerator is closed again, which succeeds once the
+   *       work has ended.
+   * </ul>
+   *
+   * @return true if everything is released, false if it gave up
+   * @throws IllegalArgumentException if the timeout is negative. Nothing is closed
+   * @throws IllegalStateException as {@link #close()} does
+   */
+  public boolean close(Duration timeout) {
+    if (Objects.requireNonNull(timeout, "timeout").isNegative()) {
+      throw new IllegalArgumentException(
+          "Cannot close within " + timeout + ": a timeout cannot be negative. Give zero or more.");
+    }
+    return engine.closer.close(timeout);
   }
 
   @Override
@@ -238,6 +275,7 @@ public final class Accelerator implements AutoCloseable {
     private final Map<String, String> values = new LinkedHashMap<>();
     private @Nullable AcceleratorProvider provider;
     private @Nullable ClassLoader loader;
+    private @Nullable Executor callbackExecutor;
 
     private Builder() {}
 
@@ -275,6 +313,20 @@ public final class Accelerator implements AutoCloseable {
     }
 
     /**
+     * Completes the accelerator's futures on an executor, so that their callbacks run there instead
+     * of on the library's threads. As always, a callback that is added to a finished future runs on
+     * the thread that adds it. The library never shuts the executor down.
+     *
+     * <p>The executor may block or run a task inline. If it rejects a task, the future completes on
+     * a thread of the library. So do those that it has not begun after closing has waited a second
+     * for them.
+     */
+    public Builder callbackExecutor(Executor executor) {
+      callbackExecutor = Objects.requireNonNull(executor, "executor");
+      return this;
+    }
+
+    /**
      * Reads the settings from every source, as {@link #open()} would now, and loads no driver.
      *
      * @throws IllegalArgumentException if a setting has a bad value
@@ -285,7 +337,11 @@ public final class Accelerator implements AutoCloseable {
 
     /** Opens a new accelerator, failing as {@link Accelerator#open()} does. */
     public Accelerator open() {
-      return new Accelerator(new EngineFactory(values, provider, loader).open());
+      CallbackExecutor callbacks = new CallbackExecutor(callbackExecutor);
+      Accelerator accelerator =
+          new Accelerator(new EngineFactory(values, provider, loader).open(callbacks));
+      callbacks.attachTo(accelerator);
+      return accelerator;
     }
   }
 }

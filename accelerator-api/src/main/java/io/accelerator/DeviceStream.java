@@ -249,9 +249,10 @@ public final class DeviceStream implements AutoCloseable {
   /**
    * Returns a new future that completes when the work queued so far has ended, including other
    * libraries' work. Its callbacks may block or close anything, and delay no other future for long:
-   * 64 run at once, and one more whenever none has finished for 50 ms. Cancelling the future gives
-   * back what was kept for it, and does not cancel the work. If the device fails, the future fails
-   * with an {@link AcceleratorException}.
+   * 64 run at once, and one more whenever none has finished for 50 ms, unless the accelerator has a
+   * {@linkplain Accelerator.Builder#callbackExecutor callback executor}. Cancelling the future
+   * gives back what was kept for it, and does not cancel the work. If the device fails, the future
+   * fails with an {@link AcceleratorException}.
    */
   public CompletableFuture<Void> whenDone() {
     return state.use(state::whenDone);

@@ -1,6 +1,5 @@
 package io.accelerator.internal.host;
 
-import io.accelerator.internal.util.Poll;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,6 +18,7 @@ public final class Signal<T extends @Nullable Object> {
   private final WorkerPools workers;
   private final Set<CompletableFuture<T>> listeners = ConcurrentHashMap.newKeySet();
   private @Nullable Consumer<CompletableFuture<T>> outcome;
+  private boolean isFinal;
 
   public Signal(WorkerPools workers) {
     this.workers = workers;
@@ -37,20 +37,26 @@ public final class Signal<T extends @Nullable Object> {
 
   /** Completes the futures on callback threads. Only the first outcome counts. */
   public void complete(T value) {
-    finish(future -> future.complete(value));
+    finish(future -> future.complete(value), true);
   }
 
   /** Cancels the futures, unless the signal was completed. */
   public void cancel() {
-    finish(future -> future.cancel(false));
+    finish(future -> future.cancel(false), true);
+  }
+
+  /** Fails the futures, until the signal is completed after all. */
+  public void failForNow(Throwable failure) {
+    finish(future -> future.completeExceptionally(failure), false);
   }
 
   /** A repeated call hands out the first outcome again, in case the first call threw halfway. */
-  private void finish(Consumer<CompletableFuture<T>> proposed) {
+  private void finish(Consumer<CompletableFuture<T>> proposed, boolean forGood) {
     Consumer<CompletableFuture<T>> first;
     synchronized (this) {
-      first = outcome == null ? proposed : outcome;
+      first = isFinal && outcome != null ? outcome : proposed;
       outcome = first;
+      isFinal |= forGood;
     }
     listeners.forEach(future -> workers.runCallback(() -> deliver(first, future)));
   }
@@ -65,8 +71,8 @@ public final class Signal<T extends @Nullable Object> {
     }
   }
 
-  /** Waits until each future is done, though not for its callbacks, since the caller may be one. */
-  public void awaitFutures() {
-    listeners.forEach(future -> Poll.until(future::isDone));
+  /** Returns whether each future is done, though its callbacks may still run. */
+  public boolean areFuturesDone() {
+    return listeners.stream().allMatch(CompletableFuture::isDone);
   }
 }

@@ -1,5 +1,6 @@
 package io.accelerator.internal.host;
 
+import io.accelerator.internal.util.CallbackExecutor;
 import io.accelerator.internal.util.ElasticPool;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,21 +11,27 @@ import java.util.function.Supplier;
 
 /** One accelerator's pools of platform threads. The threads start on demand, and end when idle. */
 public final class WorkerPools {
-  private static final int USUAL_THREADS = 64;
+  // With every pool at its usual size, a service on one device stays under 200 threads.
+  private static final int CALLBACK_THREADS = 64;
+  private static final int ACTION_THREADS = 32;
+  private static final int DRIVER_THREADS = 8;
+
   private static final int MAX_DRIVER_THREADS = 128;
   private static final long THREAD_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
   private static final long RETRY_NANOS = 1_000_000;
 
   private final List<ElasticPool> pools = new ArrayList<>();
-  private final ElasticPool callbacks = newPool("callback", USUAL_THREADS, Integer.MAX_VALUE);
+  private final ElasticPool callbacks = newPool("callback", CALLBACK_THREADS, Integer.MAX_VALUE);
   private final BlockingCalls actions =
-      new BlockingCalls(newPool("action", USUAL_THREADS, Integer.MAX_VALUE));
+      new BlockingCalls(newPool("action", ACTION_THREADS, Integer.MAX_VALUE));
   private final Executor staging;
+  private final CallbackExecutor callbackExecutor;
 
   /** Whether the last callback found no thread, so that the next need not wait for one again. */
   private volatile boolean outOfThreads;
 
-  public WorkerPools(int stagingThreads) {
+  public WorkerPools(int stagingThreads, CallbackExecutor callbackExecutor) {
+    this.callbackExecutor = callbackExecutor;
     staging = newPool("staging", stagingThreads, stagingThreads);
   }
 
@@ -35,14 +42,23 @@ public final class WorkerPools {
 
   /** Returns a new pool for one kind of driver call. */
   public BlockingCalls newDriverCalls(String job) {
-    return new BlockingCalls(newPool(job, USUAL_THREADS, MAX_DRIVER_THREADS));
+    return new BlockingCalls(newPool(job, DRIVER_THREADS, MAX_DRIVER_THREADS));
+  }
+
+  public CallbackExecutor callbackExecutor() {
+    return callbackExecutor;
+  }
+
+  /** Runs a task that completes a user's future, on the user's executor if there is one. */
+  public void runCallback(Runnable task) {
+    runOnCallbackThread(callbackExecutor.isSet() ? () -> callbackExecutor.handOver(task) : task);
   }
 
   /**
-   * Runs a task that completes a future, and so runs users' callbacks. If no thread can start for a
-   * second, the caller runs it.
+   * Runs a task that may run users' code, on one of the library's threads. If no thread can start
+   * for a second, the caller runs it.
    */
-  public void runCallback(Runnable task) {
+  public void runOnCallbackThread(Runnable task) {
     long start = System.nanoTime();
     while (true) {
       try {

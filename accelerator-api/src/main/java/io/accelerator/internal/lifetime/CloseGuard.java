@@ -18,6 +18,7 @@ public final class CloseGuard {
 
   /** Counts a call, and returns the slot to pass to {@link #leave}. Throws if closing has begun. */
   public int enter() {
+    requireOpen(); // Keeps refused callers from raising the count that the closer waits on.
     int slot = slot(Threads.stripe(STRIPES));
     users.getAndIncrement(slot);
     if (closed) {
@@ -51,13 +52,25 @@ public final class CloseGuard {
     }
   }
 
+  /** Refuses new calls. */
+  public void markClosed() {
+    closed = true;
+  }
+
+  /** Returns whether no call is in progress. The guard is closed. */
+  public boolean isDrained() {
+    for (int stripe = 0; stripe < STRIPES; stripe++) {
+      if (users.get(slot(stripe)) != 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /** Refuses new calls, and waits for those in progress. */
   public void closeAndDrain() {
-    closed = true;
-    for (int stripe = 0; stripe < STRIPES; stripe++) {
-      int slot = slot(stripe);
-      Poll.until(() -> users.get(slot) == 0);
-    }
+    markClosed();
+    Poll.until(this::isDrained);
   }
 
   /** The first cache line is left unused, since every access reads the array's length from it. */

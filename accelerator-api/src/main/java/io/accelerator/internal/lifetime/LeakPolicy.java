@@ -1,8 +1,10 @@
 package io.accelerator.internal.lifetime;
 
 import io.accelerator.internal.util.Log;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** What to say about resources that were still open when their accelerator closed. */
 public enum LeakPolicy {
@@ -24,10 +26,7 @@ public enum LeakPolicy {
         leaks.size() == 1
             ? "1 resource still open; it is now released:"
             : leaks.size() + " resources still open; they are now released:");
-    leaks.stream().limit(MAX_LISTED).forEach(leak -> describe(leak, report));
-    if (leaks.size() > MAX_LISTED) {
-      report.append("\n  and ").append(leaks.size() - MAX_LISTED).append(" more");
-    }
+    list(leaks, report);
     report.append("\nClose them first.");
     if (this != TRACE) {
       report.append(" -Daccelerator.leaks=trace shows where each was made.");
@@ -36,6 +35,25 @@ public enum LeakPolicy {
       throw new IllegalStateException(report.toString());
     }
     Log.warn(report.toString());
+  }
+
+  /** Logs what a close that ran out of time leaves allocated. No policy silences that. */
+  public static void reportAbandoned(String provider, Duration timeout, List<Resource> left) {
+    StringBuilder report = new StringBuilder("'" + provider + "' did not close within ");
+    report.append(TimeUnit.MILLISECONDS.convert(timeout)).append(" ms: ");
+    report.append("work is still running, or a call has not returned.");
+    if (!left.isEmpty()) {
+      report.append(" These are abandoned, and stay allocated:");
+      list(left, report);
+    }
+    Log.warn(report.append("\nClose it again once the work has ended, or exit.").toString());
+  }
+
+  private static void list(List<Resource> resources, StringBuilder report) {
+    resources.stream().limit(MAX_LISTED).forEach(resource -> describe(resource, report));
+    if (resources.size() > MAX_LISTED) {
+      report.append("\n  and ").append(resources.size() - MAX_LISTED).append(" more");
+    }
   }
 
   private static void describe(Resource leak, StringBuilder report) {

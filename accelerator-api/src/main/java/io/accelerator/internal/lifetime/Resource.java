@@ -170,6 +170,9 @@ public abstract class Resource {
 
   /** Closes the resource for the public {@code close()} methods. */
   public final void close() {
+    if (registry.isAbandoned() && !isOpen()) {
+      return; // Its work may never end. Only the accelerator's next close tries again.
+    }
     if (!closesWithoutWaiting()) {
       closeAndWait();
       return;

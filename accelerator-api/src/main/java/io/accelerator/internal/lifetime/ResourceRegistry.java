@@ -1,11 +1,15 @@
 package io.accelerator.internal.lifetime;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,10 +19,11 @@ import org.jspecify.annotations.Nullable;
 public final class ResourceRegistry {
   private final Set<Resource> open = ConcurrentHashMap.newKeySet();
   private final Set<Runnable> strayWork = ConcurrentHashMap.newKeySet();
-  private final List<Resource> leaks = new ArrayList<>();
+  private final Queue<Resource> leaks = new ConcurrentLinkedQueue<>();
   private final AtomicLong ids = new AtomicLong();
   private final ActionScopes actions = new ActionScopes();
   private final boolean tracesOrigins;
+  private volatile boolean abandoned;
 
   public ResourceRegistry(boolean tracesOrigins) {
     this.tracesOrigins = tracesOrigins;
@@ -52,30 +57,73 @@ public final class ResourceRegistry {
     }
   }
 
-  /**
-   * Releases everything, and returns what users had left open, oldest first. It stops and throws at
-   * a resource whose work may still run, and may then be called again.
-   */
-  public List<Resource> releaseAll() {
+  /** Returns the resources that are not yet released. */
+  public List<Resource> oldestFirst() {
     List<Resource> all = new ArrayList<>(open);
     all.sort(Comparator.comparingLong(Resource::id));
-    for (Resource resource : all) {
+    return all;
+  }
+
+  /** Refuses new use of every resource, and notes those that users had left open. */
+  public void refuseUse() {
+    for (Resource resource : oldestFirst()) {
       if (resource.refuseUse() && resource.isLeakIfOpen()) {
         leaks.add(resource);
       }
     }
-    // Retained views go first, since a release action may close a buffer that one of them holds.
-    // Then the newest, so that a wrapper goes before the buffer whose address it borrowed.
-    all.sort(Comparator.comparing(Resource::holdsAnother));
-    for (int i = all.size() - 1; i >= 0; i--) {
-      try {
-        all.get(i).closeOrKeep();
-      } catch (IllegalStateException inUseByTheJdk) {
-        Cleanup.warn(all.get(i), inUseByTheJdk);
-      }
+  }
+
+  /**
+   * Releases everything, and returns what users had left open, oldest first. It stops and throws at
+   * a resource whose work may still run, and may then be called again.
+   *
+   * @param beforeEach runs before each release, and may throw to stop
+   */
+  public List<Resource> releaseAll(Runnable beforeEach) {
+    refuseUse();
+    for (Resource resource : inReleaseOrder()) {
+      beforeEach.run();
+      release(resource);
     }
     awaitStrayWork();
-    return leaks;
+    return List.copyOf(leaks);
+  }
+
+  /** Releases the resources that nothing is using, if they pass a test. */
+  public void releaseUnused(Predicate<Resource> test) {
+    for (Resource resource : inReleaseOrder()) {
+      if (!resource.isInUse() && test.test(resource)) {
+        release(resource);
+      }
+    }
+  }
+
+  /**
+   * Retained views go first, since a release action may close a buffer that one of them holds. Then
+   * the newest, so that a wrapper goes before the buffer whose address it borrowed.
+   */
+  private List<Resource> inReleaseOrder() {
+    List<Resource> all = oldestFirst();
+    all.sort(Comparator.comparing(Resource::holdsAnother));
+    Collections.reverse(all);
+    return all;
+  }
+
+  private static void release(Resource resource) {
+    try {
+      resource.closeOrKeep();
+    } catch (IllegalStateException inUseByTheJdk) {
+      Cleanup.warn(resource, inUseByTheJdk);
+    }
+  }
+
+  /** Notes that closing has given up waiting. Users' own {@code close()} calls then do nothing. */
+  public void abandon() {
+    abandoned = true;
+  }
+
+  public boolean isAbandoned() {
+    return abandoned;
   }
 
   void remove(Resource resource) {

@@ -6,12 +6,10 @@ import io.accelerator.internal.copy.FileCopies;
 import io.accelerator.internal.copy.QueuedCopies;
 import io.accelerator.internal.device.CheckedDevice;
 import io.accelerator.internal.device.StandInDevice;
-import io.accelerator.internal.host.Signal;
 import io.accelerator.internal.host.WorkerPools;
 import io.accelerator.internal.lifetime.Cleanup;
 import io.accelerator.internal.lifetime.CloseGuard;
 import io.accelerator.internal.lifetime.LeakPolicy;
-import io.accelerator.internal.lifetime.Resource;
 import io.accelerator.internal.lifetime.ResourceRegistry;
 import io.accelerator.internal.memory.BufferAllocator;
 import io.accelerator.internal.memory.ForeignMemoryWrapper;
@@ -19,6 +17,7 @@ import io.accelerator.internal.memory.IpcExports;
 import io.accelerator.internal.memory.PinnedRanges;
 import io.accelerator.internal.stream.CompletionPoller;
 import io.accelerator.internal.stream.DeviceState;
+import io.accelerator.internal.util.CallbackExecutor;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AcceleratorException.Kind;
 import io.accelerator.spi.Backend;
@@ -28,31 +27,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
-/**
- * The parts of one open accelerator, to which the public classes delegate.
- *
- * <p>Closing takes these steps:
- *
- * <ol>
- *   <li>Refuse new calls on the accelerator, and wait for those in progress.
- *   <li>Refuse new use of every open resource, then release them, newest first, as {@link Resource}
- *       describes.
- *   <li>Wait for the events that futures are polling.
- *   <li>Free the staging memory, then each device's internal streams, events and scratch memory.
- *   <li>Close the backend, signal the futures of closing and loss, and let the worker threads end.
- *   <li>Give up the lock, and wait until every future is done.
- *   <li>Report the resources that the user had left open.
- * </ol>
- *
- * <p>If one of the first five steps throws, as when the driver refuses to wait, the next call
- * repeats them.
- *
- * <p>{@code docs/internals/architecture.md} gives the lock order.
- */
+/** The parts of one open accelerator, to which the public classes delegate. */
 public final class Engine {
   /**
    * Keeps an unclosed accelerator reachable, so that the collector cannot free a wrapped {@code
@@ -64,7 +41,6 @@ public final class Engine {
   public final Settings settings;
   public final Backend backend;
   public final CloseGuard guard = new CloseGuard();
-  public final Signal<Void> closure;
   public final BufferAllocator allocator;
   public final ForeignMemoryWrapper wrapper;
   public final PinnedRanges pins = new PinnedRanges();
@@ -73,6 +49,7 @@ public final class Engine {
   public final QueuedCopies queued;
   public final FileCopies files;
   public final UserActions actions;
+  public final EngineCloser closer;
 
   /** The provider's devices, or else the stand-in alone. */
   public final List<DeviceState> devices;
@@ -83,11 +60,8 @@ public final class Engine {
   private final ResourceRegistry registry;
   private final CompletionPoller poller;
   private final List<ArrayStager> staging;
-  private final ReentrantLock closing = new ReentrantLock();
-  private boolean backendClosed;
-  private boolean closed;
 
-  Engine(ProviderSelection selection, Settings settings) {
+  Engine(ProviderSelection selection, Settings settings, CallbackExecutor callbackExecutor) {
     this.selection = selection;
     this.settings = settings;
     backend =
@@ -97,8 +71,7 @@ public final class Engine {
     int threads =
         Math.min(
             settings.get(CoreSettings.STAGING_THREADS), Runtime.getRuntime().availableProcessors());
-    workers = new WorkerPools(threads);
-    closure = new Signal<>(workers);
+    workers = new WorkerPools(threads, callbackExecutor);
     registry = new ResourceRegistry(settings.get(CoreSettings.LEAKS) == LeakPolicy.TRACE);
     poller = new CompletionPoller(workers);
     List<DeviceState> real = new ArrayList<>();
@@ -122,6 +95,11 @@ public final class Engine {
     queued = new QueuedCopies(blocking);
     files = new FileCopies(blocking, workers, threads);
     actions = new UserActions(guard, registry.actions());
+    closer =
+        new EngineCloser(
+            new EngineCloser.Parts(selection.name(), guard, registry, poller, workers, devices),
+            settings.get(CoreSettings.LEAKS),
+            this::releaseOwnResources);
     OPEN.add(this);
   }
 
@@ -149,57 +127,11 @@ public final class Engine {
     return actions.callCurrent(checked, action);
   }
 
-  public void close() {
-    registry.actions().requireMayCloseAccelerator();
-    if (closing.isHeldByCurrentThread()) {
-      return; // A release action has called this again.
-    }
-    List<Resource> leaks = releaseUnlessClosed();
-    // If every callback waited here, none would free a thread to complete the other futures.
-    if (leaks != null || !workers.isCallbackThread()) {
-      awaitFutures();
-    }
-    if (leaks != null) {
-      settings.get(CoreSettings.LEAKS).report(selection.name(), leaks);
-    }
-  }
-
-  /** Returns what the user had left open, or null if another call has released everything. */
-  private @Nullable List<Resource> releaseUnlessClosed() {
-    closing.lock();
-    try {
-      if (closed) {
-        return null;
-      }
-      List<Resource> leaks = releaseEverything();
-      closed = true;
-      return leaks;
-    } finally {
-      closing.unlock();
-    }
-  }
-
-  @SuppressWarnings("NullAway") // Null is the only value of Void.
-  private List<Resource> releaseEverything() {
-    guard.closeAndDrain();
-    List<Resource> leaks = registry.releaseAll();
-    poller.drain();
+  /** Frees what the library keeps for itself, once users' resources and futures are gone. */
+  private void releaseOwnResources() {
     staging.forEach(ArrayStager::close);
     devices.forEach(DeviceState::close);
-    if (!backendClosed) {
-      Cleanup.releaseOrWarn(selection.name(), backend::close);
-      backendClosed = true;
-    }
-    devices.forEach(device -> device.checked().health().loss().cancel());
-    closure.complete(null);
-    workers.shutdown();
+    Cleanup.releaseOrWarn(selection.name(), backend::close);
     OPEN.remove(this);
-    return leaks;
-  }
-
-  private void awaitFutures() {
-    poller.awaitFutures();
-    devices.forEach(device -> device.checked().health().loss().awaitFutures());
-    closure.awaitFutures();
   }
 }

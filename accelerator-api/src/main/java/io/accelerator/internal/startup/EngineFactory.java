@@ -1,6 +1,7 @@
 package io.accelerator.internal.startup;
 
 import io.accelerator.internal.lifetime.Cleanup;
+import io.accelerator.internal.util.CallbackExecutor;
 import io.accelerator.spi.AcceleratorProvider;
 import io.accelerator.spi.Setting;
 import io.accelerator.spi.Settings;
@@ -38,11 +39,11 @@ public final class EngineFactory {
     return settings;
   }
 
-  public Engine open() {
+  public Engine open(CallbackExecutor callbackExecutor) {
     ProviderSelector selector = new ProviderSelector(discovery, settings);
     ProviderSelection selection = provider == null ? selector.select() : selector.select(provider);
     try {
-      return new Engine(selection, settings);
+      return new Engine(selection, settings, callbackExecutor);
     } catch (RuntimeException | Error e) {
       Cleanup.releaseOrWarn(selection.name(), selection.backend()::close);
       throw e;

@@ -3,6 +3,7 @@ package io.accelerator.internal.stream;
 import io.accelerator.internal.host.WorkerPools;
 import io.accelerator.internal.util.Log;
 import io.accelerator.internal.util.Poll;
+import io.accelerator.internal.util.Spin;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -22,8 +23,11 @@ import org.jspecify.annotations.Nullable;
  *   <li>When an event is done or its query fails, that thread gives back the completion's native
  *       handles. If the last future is cancelled first, the cancelling thread does.
  *   <li>Each future is completed on a callback thread, so that a slow callback does not stop the
- *       polling.
+ *       polling. That thread passes it on to the user's executor, if there is one.
  * </ol>
+ *
+ * <p>A thread that waits for a future with no callbacks takes over steps 2 to 4 for as long as it
+ * may {@link Spin}.
  */
 @SuppressWarnings("CollectionUndefinedEquality") // Futures are meant to compare by identity.
 public final class CompletionPoller {
@@ -32,7 +36,7 @@ public final class CompletionPoller {
   private final WorkerPools workers;
   private final Executor thread;
   private final PollSchedule schedule = new PollSchedule();
-  private final Set<CompletableFuture<Void>> futures = ConcurrentHashMap.newKeySet();
+  private final Set<WorkFuture> futures = ConcurrentHashMap.newKeySet();
 
   /** The completions that are being made, or whose handles have not been given back. */
   private int outstanding;
@@ -53,13 +57,16 @@ public final class CompletionPoller {
   /**
    * Makes a completion, polls it, and returns its first future. The thread is started first, so
    * that there is nothing to undo if it cannot be.
+   *
+   * @param forUser false if the library itself waits for the future, and so must not depend on the
+   *     user's executor
    */
-  CompletableFuture<Void> start(Supplier<PendingCompletion> make) {
+  CompletableFuture<Void> start(Supplier<PendingCompletion> make, boolean forUser) {
     reserve();
     PendingCompletion completion = null;
     try {
       completion = make.get();
-      CompletableFuture<Void> future = Objects.requireNonNull(tryJoin(completion));
+      CompletableFuture<Void> future = Objects.requireNonNull(tryJoin(completion, forUser));
       if (schedule.add(completion)) {
         LockSupport.unpark(pollingThread);
       }
@@ -76,9 +83,10 @@ public final class CompletionPoller {
   }
 
   /** Returns one more future of a completion, or null if that has finished. */
-  @Nullable CompletableFuture<Void> tryJoin(PendingCompletion completion) {
-    CompletableFuture<Void> future = new CompletableFuture<>();
-    var unused = future.handle((value, failure) -> forget(completion, future));
+  @Nullable CompletableFuture<Void> tryJoin(PendingCompletion completion, boolean forUser) {
+    WorkFuture future = new WorkFuture(forUser && workers.callbackExecutor().isSet());
+    future.attach(
+        nanos -> queryAsWaiter(completion, future, nanos), () -> forget(completion, future));
     if (!completion.tryAdd(future)) {
       return null;
     }
@@ -89,10 +97,47 @@ public final class CompletionPoller {
     return future;
   }
 
-  private boolean forget(PendingCompletion completion, CompletableFuture<Void> future) {
+  private void forget(PendingCompletion completion, WorkFuture future) {
     completion.drop(future);
     retireIfAbandoned(completion);
-    return futures.remove(future);
+    futures.remove(future);
+  }
+
+  private void queryAsWaiter(PendingCompletion completion, WorkFuture future, long nanos) {
+    if (!Spin.tryEnter()) {
+      return;
+    }
+    try {
+      if (completion.tryStartQuerying()) {
+        try {
+          Spin.until(() -> future.isDone() || queryOnce(completion, future), nanos);
+        } finally {
+          completion.stopQuerying();
+        }
+      }
+    } finally {
+      Spin.leave();
+    }
+  }
+
+  /** Returns whether the completion is retired, by this call or by another thread. */
+  private boolean queryOnce(PendingCompletion completion, WorkFuture own) {
+    boolean finishedHere = completion.poll();
+    if (finishedHere) {
+      retire(completion);
+    } else if (!completion.isRetired()) {
+      return false;
+    }
+    try {
+      if (own.mayCompleteOnWaiter()) {
+        completion.complete(own);
+      }
+    } finally {
+      for (int left = finishedHere ? completion.futureCount() : 0; left > 0; left--) {
+        workers.runOnCallbackThread(completion.completeOneFuture);
+      }
+    }
+    return true;
   }
 
   /** Gives back a completion's handles if its futures are all cancelled, and it allows that. */
@@ -135,12 +180,25 @@ public final class CompletionPoller {
     Poll.until(this::allHandlesAreBack);
   }
 
-  /** Waits until each future is done, though not for its callbacks, since the caller may be one. */
-  public void awaitFutures() {
-    futures.forEach(future -> Poll.until(future::isDone));
+  /** Returns whether each future is done, though its callbacks may still run. */
+  public boolean areFuturesDone() {
+    return futures.stream().allMatch(WorkFuture::isDone);
   }
 
-  private synchronized boolean allHandlesAreBack() {
+  /** Fails every pending future. Like cancelling, that gives back what was kept for them. */
+  public void failFutures(Throwable failure) {
+    for (WorkFuture future : futures) {
+      Runnable fail = () -> future.completeExceptionally(failure);
+      if (future.usesExecutor) {
+        workers.runCallback(fail);
+      } else {
+        workers.runOnCallbackThread(fail);
+      }
+    }
+  }
+
+  /** Returns whether {@link #drain} would not wait. */
+  public synchronized boolean allHandlesAreBack() {
     return outstanding == 0;
   }
 
@@ -150,7 +208,8 @@ public final class CompletionPoller {
 
   private void pollUntilIdle() {
     pollingThread = Thread.currentThread();
-    while (!tryStop()) {
+    schedule.noteActivity();
+    while (schedule.expectsArrival() || !tryStop()) {
       step();
     }
   }
@@ -171,7 +230,7 @@ public final class CompletionPoller {
       Runnable task = delivery;
       if (task != null) {
         delivery = --deliveriesLeft > 0 ? task : null;
-        workers.runCallback(task);
+        workers.runOnCallbackThread(task);
         return;
       }
       PendingCompletion finished = schedule.pollNext();

@@ -63,7 +63,7 @@ final class EventSnapshot implements PendingCompletion.OnFinish {
 
   PendingCompletion newCompletion() {
     PendingCompletion made =
-        new PendingCompletion(resources.device().calls(), marker, this, helper.order, position);
+        new PendingCompletion(resources.device(), marker, this, helper.order, position);
     completion = made;
     return made;
   }

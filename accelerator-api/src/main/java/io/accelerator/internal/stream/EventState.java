@@ -165,7 +165,7 @@ public final class EventState extends Resource {
       return;
     }
     try {
-      whenDone().join();
+      whenDone(/* forUser= */ false).join();
     } catch (CompletionException e) {
       throw Threads.rethrow(e.getCause() == null ? e : e.getCause());
     }
@@ -189,7 +189,7 @@ public final class EventState extends Resource {
   public boolean await(Duration timeout) throws InterruptedException {
     long stamp = lock.tryOptimisticRead();
     long event = handle;
-    boolean done = Poll.until(() -> calls.queryEvent(event), timeout);
+    boolean done = Poll.eagerlyUntil(() -> calls.queryEvent(event), timeout);
     if (done) {
       markRecordingComplete(stamp);
     }
@@ -210,6 +210,10 @@ public final class EventState extends Resource {
   }
 
   public CompletableFuture<Void> whenDone() {
+    return whenDone(/* forUser= */ true);
+  }
+
+  private CompletableFuture<Void> whenDone(boolean forUser) {
     if (isDone()) {
       return CompletableFuture.completedFuture(null);
     }
@@ -217,10 +221,10 @@ public final class EventState extends Resource {
     try {
       CompletionPoller poller = resources.poller();
       if (exposed) {
-        return poller.start(() -> takeSnapshot().newCompletion());
+        return poller.start(() -> takeSnapshot().newCompletion(), forUser);
       }
-      CompletableFuture<Void> future = pending == null ? null : poller.tryJoin(pending);
-      return future != null ? future : poller.start(this::newCompletion);
+      CompletableFuture<Void> future = pending == null ? null : poller.tryJoin(pending, forUser);
+      return future != null ? future : poller.start(this::newCompletion, forUser);
     } finally {
       lock.unlockWrite(stamp);
     }
@@ -232,7 +236,7 @@ public final class EventState extends Resource {
 
   private PendingCompletion newCompletion() {
     pending =
-        new PendingCompletion(calls, handle, completionRecorder(), recordedOn, recordingNumber);
+        new PendingCompletion(device, handle, completionRecorder(), recordedOn, recordingNumber);
     return pending;
   }
 
@@ -294,7 +298,7 @@ public final class EventState extends Resource {
         EventSnapshot snapshot = takeSnapshot();
         if (!snapshot.tryTakeOver(pending)) {
           // Nobody waits for it, but only the poller can tell when to give it back.
-          resources.poller().start(snapshot::newCompletion).cancel(false);
+          resources.poller().start(snapshot::newCompletion, /* forUser= */ false).cancel(false);
         }
       }
       pending = null;

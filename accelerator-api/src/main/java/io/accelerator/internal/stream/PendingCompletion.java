@@ -1,13 +1,15 @@
 package io.accelerator.internal.stream;
 
+import io.accelerator.internal.device.CheckedDevice;
 import io.accelerator.internal.device.Refusals;
 import io.accelerator.internal.device.StreamCalls;
+import io.accelerator.internal.util.CallbackExecutor;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AcceleratorException.Kind;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +48,10 @@ final class PendingCompletion {
   private final long recording;
   private final long id = IDS.incrementAndGet();
   private final StreamCalls calls;
-  private final Set<CompletableFuture<Void>> futures = new LinkedHashSet<>(2);
+  private final CallbackExecutor executor;
+  private final Set<WorkFuture> futures = new LinkedHashSet<>(2);
+  private final AtomicBoolean queriedByWaiter = new AtomicBoolean();
+  private volatile boolean retired;
   private long event;
   private OnFinish onFinish;
   private boolean abandoned;
@@ -62,12 +67,13 @@ final class PendingCompletion {
    * @param recording the number that the counter gave the recording
    */
   PendingCompletion(
-      StreamCalls calls,
+      CheckedDevice device,
       long event,
       OnFinish onFinish,
       @Nullable SubmissionCounter stream,
       long recording) {
-    this.calls = calls;
+    this.calls = device.calls();
+    this.executor = device.workers().callbackExecutor();
     this.event = event;
     this.onFinish = onFinish;
     this.stream = stream == null ? new Object() : stream;
@@ -75,13 +81,13 @@ final class PendingCompletion {
   }
 
   /** Adds a future, or returns false if the completion has finished. */
-  synchronized boolean tryAdd(CompletableFuture<Void> future) {
+  synchronized boolean tryAdd(WorkFuture future) {
     abandoned = false;
     return !finished && futures.add(future);
   }
 
   /** Drops a future that is done. */
-  synchronized void drop(CompletableFuture<Void> future) {
+  synchronized void drop(WorkFuture future) {
     futures.remove(future);
     abandoned = futures.isEmpty();
   }
@@ -142,7 +148,29 @@ final class PendingCompletion {
   }
 
   void runOnFinish() {
-    onFinish.run(reached);
+    try {
+      onFinish.run(reached);
+    } finally {
+      retired = true;
+    }
+  }
+
+  /** Returns whether it has finished and its handles are back, so that its futures may complete. */
+  boolean isRetired() {
+    return retired;
+  }
+
+  /** Lets one waiter query the event in the poller's place, until {@link #stopQuerying}. */
+  boolean tryStartQuerying() {
+    return queriedByWaiter.compareAndSet(false, true);
+  }
+
+  void stopQuerying() {
+    queriedByWaiter.set(false);
+  }
+
+  boolean isQueriedByWaiter() {
+    return queriedByWaiter.get();
   }
 
   synchronized int futureCount() {
@@ -150,14 +178,12 @@ final class PendingCompletion {
   }
 
   private void completeOneFuture() {
-    CompletableFuture<Void> future = null;
+    WorkFuture future = null;
     while (true) {
       try {
         future = future == null ? takeFuture() : future;
-        if (future != null && failure == null) {
-          future.complete(null);
-        } else if (future != null) {
-          future.completeExceptionally(failure);
+        if (future != null) {
+          deliver(future);
         }
         return;
       } catch (OutOfMemoryError heapIsFull) {
@@ -166,8 +192,25 @@ final class PendingCompletion {
     }
   }
 
-  private synchronized @Nullable CompletableFuture<Void> takeFuture() {
-    CompletableFuture<Void> first = futures.isEmpty() ? null : futures.iterator().next();
+  private void deliver(WorkFuture future) {
+    if (future.usesExecutor) {
+      executor.handOver(() -> complete(future));
+    } else {
+      complete(future);
+    }
+  }
+
+  /** Gives a future the outcome, on the calling thread. The completion is retired. */
+  void complete(WorkFuture future) {
+    if (failure == null) {
+      future.complete(null);
+    } else {
+      future.completeExceptionally(failure);
+    }
+  }
+
+  private synchronized @Nullable WorkFuture takeFuture() {
+    WorkFuture first = futures.isEmpty() ? null : futures.iterator().next();
     futures.remove(first);
     return first;
   }

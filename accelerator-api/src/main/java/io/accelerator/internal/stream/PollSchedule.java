@@ -1,6 +1,7 @@
 package io.accelerator.internal.stream;
 
 import io.accelerator.internal.util.Poll;
+import io.accelerator.internal.util.Spin;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -10,6 +11,7 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.TreeSet;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A stream finishes its work in order, so only its oldest completion needs a query. That order
  * is not known for recordings that raced, so the stream's other completions take turns at a second
- * query. The longer a stream has shown no progress, the less often it is visited.
+ * query. The longer a stream has shown no progress, the less often it is visited. Between visits
+ * the thread parks, except that it spins while a stream's wait is still short.
  */
 final class PollSchedule {
   private static final long LONGEST_PAUSE_NANOS = 1_000_000;
@@ -26,17 +29,26 @@ final class PollSchedule {
   /** With many streams, the longest pause is this much for each, which caps the rate of queries. */
   private static final long PAUSE_PER_STREAM_NANOS = 50_000;
 
+  /** With more streams, each is visited less often, and its future may be later. */
+  private static final int FEW_STREAMS = 16;
+
+  /** The thread spins this long for the next completion, since waking it costs its caller more. */
+  private static final long LINGER_NANOS = 100_000;
+
   /** The pending completions of one stream. */
   private static final class StreamQueue {
     final NavigableSet<PendingCompletion> completions =
         new TreeSet<>(PendingCompletion.RECORDING_ORDER);
     @Nullable PendingCompletion lastTurn;
     long lastProgress = System.nanoTime();
-    long due = lastProgress;
+    long due = lastProgress + Spin.pauseAfter(0);
   }
 
   private final Map<Object, StreamQueue> byStream = new HashMap<>();
   private final List<StreamQueue> arrivals = new ArrayList<>();
+  private volatile boolean hasArrivals;
+  private final BooleanSupplier onArrival = () -> hasArrivals;
+  private volatile long lastActivity;
 
   /** Only the polling thread uses this, so putting back the queue that it took never allocates. */
   private final Queue<StreamQueue> byDueTime =
@@ -53,6 +65,8 @@ final class PollSchedule {
     queue.completions.add(completion);
     arrivals.add(queue);
     byStream.put(completion.stream, queue);
+    hasArrivals = true;
+    noteActivity();
     return true;
   }
 
@@ -61,6 +75,15 @@ final class PollSchedule {
     if (queue != null && queue.completions.remove(completion) && queue.completions.isEmpty()) {
       byStream.remove(completion.stream);
     }
+  }
+
+  void noteActivity() {
+    lastActivity = System.nanoTime();
+  }
+
+  /** Returns whether the last completion came or ended so lately that another is likely soon. */
+  boolean expectsArrival() {
+    return Spin.isWorthwhile() && System.nanoTime() - lastActivity < LINGER_NANOS;
   }
 
   /**
@@ -72,7 +95,7 @@ final class PollSchedule {
     StreamQueue queue = firstDue();
     long now = System.nanoTime();
     if (queue == null || queue.due - now > 0) {
-      LockSupport.parkNanos(queue == null ? LONGEST_PAUSE_NANOS : queue.due - now);
+      pause(queue, now);
       return null;
     }
     PendingCompletion finished = poll(oldest(queue));
@@ -81,16 +104,45 @@ final class PollSchedule {
     }
     if (finished != null) {
       queue.lastProgress = now;
+      noteActivity();
     }
     byDueTime.remove();
     long longest = Math.max(LONGEST_PAUSE_NANOS, byDueTime.size() * PAUSE_PER_STREAM_NANOS);
-    queue.due = now + Poll.pauseAfter(now - queue.lastProgress, longest);
+    long waited = now - queue.lastProgress;
+    boolean isPrompt = finished == null && byDueTime.size() < FEW_STREAMS;
+    queue.due =
+        now
+            + (isPrompt
+                ? Math.min(Spin.pauseAfter(waited), longest)
+                : Poll.pauseAfter(waited, longest));
     byDueTime.add(queue);
     return finished;
   }
 
+  /** Pauses until a stream is due or a new one arrives. */
+  private void pause(@Nullable StreamQueue next, long now) {
+    if (next != null && isWorthSpinningFor(next, now)) {
+      Spin.pause(now - next.lastProgress, next.due, onArrival);
+    } else if (expectsArrival()) {
+      long end = lastActivity + LINGER_NANOS;
+      Spin.pause(0, next != null && next.due - end < 0 ? next.due : end, onArrival);
+    } else {
+      LockSupport.parkNanos(next == null ? LONGEST_PAUSE_NANOS : next.due - now);
+    }
+  }
+
+  private boolean isWorthSpinningFor(StreamQueue queue, long now) {
+    if (!Spin.isWorthwhile() || now - queue.lastProgress >= Spin.LIMIT_NANOS) {
+      return false;
+    }
+    PendingCompletion oldest = oldest(queue);
+    return oldest != null && !oldest.isQueriedByWaiter();
+  }
+
   private static @Nullable PendingCompletion poll(@Nullable PendingCompletion completion) {
-    return completion != null && completion.poll() ? completion : null;
+    return completion != null && !completion.isQueriedByWaiter() && completion.poll()
+        ? completion
+        : null;
   }
 
   private synchronized @Nullable StreamQueue firstDue() {
@@ -98,6 +150,7 @@ final class PollSchedule {
       byDueTime.add(arrivals.get(i));
       arrivals.remove(i);
     }
+    hasArrivals = false;
     while (!byDueTime.isEmpty() && byDueTime.element().completions.isEmpty()) {
       byDueTime.remove();
     }

@@ -145,6 +145,27 @@ public final class StreamState extends Resource {
     return idle;
   }
 
+  /**
+   * Returns whether closing might have to wait, for a call in progress or for queued work. It does
+   * not wait, and the stream need not be entered.
+   */
+  public boolean mayHaveWork() {
+    if (isInUse()) {
+      return true;
+    }
+    boolean hasEnded = isBorrowed() && submissions.isComplete(submissions.lastSubmission());
+    if (hasEnded || !tryUseHandle()) {
+      return false;
+    }
+    try {
+      return !isIdle();
+    } catch (AcceleratorException e) {
+      return !device.health().isLost();
+    } finally {
+      leaveHandle();
+    }
+  }
+
   public void synchronize() {
     long submission = submissions.lastSubmission();
     waiter().sync(handle);
@@ -158,7 +179,7 @@ public final class StreamState extends Resource {
     long submission = submissions.lastSubmission();
     long marker = waiter().recordMarker(handle);
     try {
-      boolean done = Poll.until(() -> calls.queryEvent(marker), timeout);
+      boolean done = Poll.eagerlyUntil(() -> calls.queryEvent(marker), timeout);
       if (done) {
         submissions.markComplete(submission);
       }
@@ -169,10 +190,15 @@ public final class StreamState extends Resource {
   }
 
   public CompletableFuture<Void> whenDone() {
+    return whenDone(/* forUser= */ true);
+  }
+
+  /** Without {@code forUser}, the future does not depend on the user's callback executor. */
+  public CompletableFuture<Void> whenDone(boolean forUser) {
     if (isIdle()) {
       return CompletableFuture.completedFuture(null);
     }
-    return resources.poller().start(this::newCompletion);
+    return resources.poller().start(this::newCompletion, forUser);
   }
 
   private PendingCompletion newCompletion() {
@@ -186,7 +212,7 @@ public final class StreamState extends Resource {
           waiter().releaseMarker(marker);
         };
     return new PendingCompletion(
-        calls, marker, onFinish, submissions, submissions.countRecording());
+        device, marker, onFinish, submissions, submissions.countRecording());
   }
 
   /** Waits for the work queued so far, or until the timeout. The stream need not be open. */

@@ -23,17 +23,40 @@ public final class Poll {
    * is kept.
    */
   public static void until(BooleanSupplier condition) {
-    Uninterruptibly.await(nanos -> until(condition, nanos));
+    Uninterruptibly.await(nanos -> until(condition, nanos, /* eager= */ false));
   }
 
   /** Waits until the condition holds, and returns false if the time runs out first. */
   public static boolean until(BooleanSupplier condition, Duration timeout)
       throws InterruptedException {
-    return until(condition, TimeUnit.NANOSECONDS.convert(timeout));
+    return until(condition, TimeUnit.NANOSECONDS.convert(timeout), /* eager= */ false);
   }
 
-  private static boolean until(BooleanSupplier condition, long limit) throws InterruptedException {
+  /** Like {@link #until(BooleanSupplier)}, for a device's work: it first uses {@link Spin}. */
+  public static void eagerlyUntil(BooleanSupplier condition) {
+    Uninterruptibly.await(nanos -> until(condition, nanos, /* eager= */ true));
+  }
+
+  /** Like {@link #eagerlyUntil(BooleanSupplier)}, and returns false if the time runs out first. */
+  public static boolean eagerlyUntil(BooleanSupplier condition, Duration timeout)
+      throws InterruptedException {
+    return until(condition, TimeUnit.NANOSECONDS.convert(timeout), /* eager= */ true);
+  }
+
+  private static boolean until(BooleanSupplier condition, long limit, boolean eager)
+      throws InterruptedException {
     long start = System.nanoTime();
+    // A waiter in a crowd gets no turn to spin, and then also polls less often.
+    boolean spins = eager && limit > 0 && Spin.tryEnter();
+    if (spins) {
+      try {
+        if (Spin.until(condition, limit)) {
+          return true;
+        }
+      } finally {
+        Spin.leave();
+      }
+    }
     while (true) {
       if (Thread.interrupted()) {
         throw new InterruptedException();
@@ -45,7 +68,8 @@ public final class Poll {
       if (waited >= limit) {
         return false;
       }
-      pause(waited, Math.min(limit - waited, LONGEST_PAUSE_NANOS));
+      long longest = Math.min(limit - waited, LONGEST_PAUSE_NANOS);
+      pause(waited, spins ? Math.min(longest, Spin.pauseAfter(waited)) : longest);
     }
   }
 
