@@ -1,8 +1,8 @@
 package io.accelerator.tck.internal.rules.history;
 
+import static io.accelerator.tck.internal.harness.DeviceResources.PAGE;
 import static io.accelerator.tck.internal.harness.Expect.expectEqual;
 import static io.accelerator.tck.internal.harness.Expect.expectRefused;
-import static io.accelerator.tck.internal.harness.RuleContext.PAGE;
 
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AddressInfo;

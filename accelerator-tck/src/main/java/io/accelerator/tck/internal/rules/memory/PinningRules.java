@@ -1,13 +1,13 @@
 package io.accelerator.tck.internal.rules.memory;
 
 import static io.accelerator.model.MemoryKind.DEVICE;
+import static io.accelerator.tck.internal.harness.DeviceResources.PAGE;
 import static io.accelerator.tck.internal.harness.Expect.expectEqual;
 import static io.accelerator.tck.internal.harness.Need.FOREIGN_ADDRESSES;
 import static io.accelerator.tck.internal.harness.Need.PINNING;
 import static io.accelerator.tck.internal.harness.Need.PROBES;
 import static io.accelerator.tck.internal.harness.Rule.needs;
 import static io.accelerator.tck.internal.harness.Rule.rule;
-import static io.accelerator.tck.internal.harness.RuleContext.PAGE;
 
 import io.accelerator.model.AddressInfo;
 import io.accelerator.spi.Probes.Placement;

@@ -3,13 +3,13 @@ package io.accelerator.tck.internal.rules.stream;
 import static io.accelerator.model.MemoryKind.DEVICE;
 import static io.accelerator.model.MemoryKind.HOST;
 import static io.accelerator.model.MemoryKind.PINNED;
+import static io.accelerator.tck.internal.harness.DeviceResources.PAGE;
 import static io.accelerator.tck.internal.harness.Expect.expectBytes;
 import static io.accelerator.tck.internal.harness.Need.A_DEVICE;
 import static io.accelerator.tck.internal.harness.Need.PINNED_MEMORY;
 import static io.accelerator.tck.internal.harness.Need.PINNING;
 import static io.accelerator.tck.internal.harness.Rule.needs;
 import static io.accelerator.tck.internal.harness.Rule.rule;
-import static io.accelerator.tck.internal.harness.RuleContext.PAGE;
 
 import io.accelerator.model.MemoryKind;
 import io.accelerator.tck.internal.harness.Need;
