@@ -2,6 +2,7 @@ package io.accelerator.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.accelerator.fixtures.AllowedSkips;
 import io.accelerator.model.Capability;
 import io.accelerator.spi.AcceleratorProvider;
 import io.accelerator.tck.AcceleratorTck;
@@ -11,9 +12,12 @@ import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 class ConformanceTest extends AcceleratorTck {
+  @RegisterExtension static final AllowedSkips SKIPS = new AllowedSkips("needs Linux");
+
   @TempDir private Path directory;
 
   @Override
