@@ -5,6 +5,7 @@ import static org.junit.platform.engine.TestExecutionResult.Status.ABORTED;
 import static org.junit.platform.engine.TestExecutionResult.Status.FAILED;
 import static org.junit.platform.engine.TestExecutionResult.Status.SUCCESSFUL;
 
+import io.accelerator.fixtures.AllowedSkips;
 import io.accelerator.model.Capability;
 import io.accelerator.spi.AcceleratorProvider;
 import java.io.IOException;
@@ -18,6 +19,7 @@ import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInfo;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.platform.engine.TestExecutionResult;
@@ -58,6 +60,10 @@ class AcceleratorTckTest {
     protected Duration deadline() {
       return Duration.ofSeconds(1);
     }
+  }
+
+  static class MayDeclineRows extends MinimalConformance {
+    @RegisterExtension static final AllowedSkips SKIPS = new AllowedSkips("tryCopyRows");
   }
 
   static class OnAnyMachine extends MinimalConformance {
@@ -179,6 +185,16 @@ class AcceleratorTckTest {
               assertThat(test.message())
                   .contains("Nothing was verified", "There is no minimal card.");
             });
+  }
+
+  @Test
+  void aSkipFailsUnlessItsReasonIsAllowed() {
+    System.setProperty("tck.only", "ROWS-1,BLOCKS-1");
+
+    List<Reported> tests = run(MayDeclineRows.class);
+
+    assertThat(tests).extracting(Reported::status).containsExactly(ABORTED, FAILED);
+    assertThat(tests.get(1).message()).contains("may not be skipped", "declined tryCopyBlocks");
   }
 
   @Test

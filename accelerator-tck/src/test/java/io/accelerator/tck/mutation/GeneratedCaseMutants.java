@@ -22,6 +22,10 @@ import io.accelerator.model.StreamOption;
 import io.accelerator.spi.DeviceInfo;
 import io.accelerator.spi.Probes.Placement;
 import io.accelerator.tck.internal.harness.RuleContext;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -36,6 +40,14 @@ final class GeneratedCaseMutants {
     return Stream.of(tables(), memory(), sizes(), counts(), probes())
         .flatMap(List::stream)
         .toList();
+  }
+
+  private static Object openFile() {
+    try {
+      return Files.newByteChannel(Path.of("pom.xml"));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private static List<Mutant> tables() {
@@ -293,6 +305,18 @@ final class GeneratedCaseMutants {
             "PINNED memory",
             Mutation.before("memCopyAsync", c -> c.device.createEvent(Set.of()))
                 .when(c -> c.copies(DEVICE, PINNED))),
+        mutant(
+            "LEAK-4",
+            "forgets pinned memory without freeing it",
+            "host's memory after .* PINNED",
+            Mutation.instead("memRelease", c -> c.process.remove(c.address()))
+                .when(c -> c.isAt(PINNED))),
+        mutant(
+            "LEAK-5",
+            "keeps a file open for each backend that exported memory",
+            "no more open files",
+            Mutation.before(
+                "getIpcHandle", c -> c.remember(c.device, GeneratedCaseMutants::openFile))),
         mutant(
             "LOST-1",
             "reads a lost device as not ready",

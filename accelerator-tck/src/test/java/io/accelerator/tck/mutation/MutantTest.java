@@ -1,5 +1,7 @@
 package io.accelerator.tck.mutation;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.accelerator.internal.util.DaemonThreads;
@@ -11,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -33,6 +36,7 @@ class MutantTest {
               MemoryMutants.all(),
               AddressMutants.all(),
               CopyMutants.all(),
+              BlockMutants.all(),
               StreamMutants.all(),
               EventMutants.all(),
               PendingEventMutants.all(),
@@ -54,8 +58,16 @@ class MutantTest {
     InProcessRunner runner = new InProcessRunner(sysfs);
     ExecutorService pool = Executors.newFixedThreadPool(6, new DaemonThreads("mutants"));
     List<DynamicTest> tests = new ArrayList<>();
+    // The rules that watch the whole process run first, with no other beside them.
+    Map<Mutant, Future<RuleVerdict>> alone =
+        MUTANTS.stream()
+            .filter(mutant -> mutant.rule().matches("LEAK-[45]"))
+            .collect(toMap(mutant -> mutant, mutant -> completedFuture(execute(runner, mutant))));
     for (Mutant mutant : MUTANTS) {
-      Future<RuleVerdict> verdict = pool.submit(() -> execute(runner, mutant));
+      Future<RuleVerdict> verdict =
+          alone.containsKey(mutant)
+              ? alone.get(mutant)
+              : pool.submit(() -> execute(runner, mutant));
       String name = mutant.rule() + " catches a provider that " + mutant.fault();
       tests.add(
           DynamicTest.dynamicTest(
@@ -74,7 +86,7 @@ class MutantTest {
     RuleVerdict verdict = null;
     // A short deadline cuts ladders and histories short.
     boolean needsTime =
-        mutant.rule().matches("(COUNT|LONG)-.*") || mutant.evidence().contains("Shrunk");
+        mutant.rule().matches("(COUNT|LONG)-.*|LEAK-[45]") || mutant.evidence().contains("Shrunk");
     for (Duration deadline : needsTime ? List.of(Duration.ofMinutes(5)) : DEADLINES) {
       verdict = runner.execute(mutant.rule(), mutant.scheduling(), mutant.mutations(), deadline);
       if (!verdict.isFailure()

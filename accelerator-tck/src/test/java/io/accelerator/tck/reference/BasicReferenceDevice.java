@@ -18,6 +18,7 @@ import io.accelerator.spi.DeviceInfo;
 import io.accelerator.spi.Events;
 import io.accelerator.spi.Memory;
 import io.accelerator.spi.Streams;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
@@ -185,6 +186,20 @@ public abstract class BasicReferenceDevice implements DeviceBackend, Memory, Str
                 process.move(src + row * srcPitch, dst + row * dstPitch, rowBytes);
               }
             });
+    return true;
+  }
+
+  @Override
+  public boolean tryCopyBlocks(
+      long stream, long src, AddressInfo from, long dst, AddressInfo to, long[] pieces, int count) {
+    require(count >= 2, "two pieces or more");
+    requireReachable(src, from);
+    requireReachable(dst, to);
+    long[] own = Arrays.copyOf(pieces, 3 * count);
+    for (int i = 0; i < own.length; i += 3) {
+      require(own[i] >= 0 && own[i + 1] >= 0 && own[i + 2] > 0, "pieces inside their buffers");
+    }
+    queue(stream).add(() -> process.movePieces(src, dst, own, count));
     return true;
   }
 

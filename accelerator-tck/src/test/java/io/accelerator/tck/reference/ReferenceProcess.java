@@ -128,6 +128,13 @@ public final class ReferenceProcess {
     }
   }
 
+  /** Moves the last piece first, since the SPI allows any order. */
+  public void movePieces(long src, long dst, long[] pieces, int count) {
+    for (int i = 3 * (count - 1); i >= 0; i -= 3) {
+      move(src + pieces[i], dst + pieces[i + 1], pieces[i + 2]);
+    }
+  }
+
   void fill(long dst, long size, byte value) {
     byte[] page = SparseBytes.page(value);
     for (long done = 0; done < size; ) {

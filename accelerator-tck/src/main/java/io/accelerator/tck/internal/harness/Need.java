@@ -105,7 +105,7 @@ public record Need(String name, Predicate<RuleContext> isClaimed, Consumer<RuleC
    * Makes a need that leaves no call to refuse when it is absent. The check is then only that it
    * stays absent after the device has been used.
    */
-  private static Need withoutRefusal(String name, Predicate<RuleContext> isClaimed) {
+  public static Need withoutRefusal(String name, Predicate<RuleContext> isClaimed) {
     return new Need(
         name,
         isClaimed,

@@ -4,12 +4,25 @@ package io.accelerator.tck.internal.harness;
 public enum Work {
   COPY("memCopyAsync"),
   FILL("tryFill"),
-  ROWS("tryCopyRows");
+  ROWS("tryCopyRows"),
+  BLOCKS("tryCopyBlocks");
 
   private final String call;
 
   Work(String call) {
     this.call = call;
+  }
+
+  /** Returns whether the call moves several ranges. */
+  public boolean isScattered() {
+    return this == ROWS || this == BLOCKS;
+  }
+
+  /** Lets the provider get ready for the call. No gate may be closed. */
+  public void warmUp(RuleContext on) {
+    if (this == BLOCKS) {
+      BlockCopies.warmUp(on);
+    }
   }
 
   /** Makes the call, and returns false if the provider declined it. A fill ignores the source. */
@@ -35,6 +48,7 @@ public enum Work {
                   shape.dstPitch(),
                   shape.rowBytes(),
                   shape.rows());
+      case BLOCKS -> BlockCopies.queue(on, stream, src, dst, shape.asPieces());
     };
   }
 

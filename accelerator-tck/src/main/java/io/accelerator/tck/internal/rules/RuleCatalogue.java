@@ -8,6 +8,7 @@ import io.accelerator.tck.internal.rules.device.LifecycleRules;
 import io.accelerator.tck.internal.rules.device.LossRules;
 import io.accelerator.tck.internal.rules.device.MultiDeviceRules;
 import io.accelerator.tck.internal.rules.device.PciRules;
+import io.accelerator.tck.internal.rules.device.ProcessLeakRules;
 import io.accelerator.tck.internal.rules.device.ThreadRules;
 import io.accelerator.tck.internal.rules.history.HistoryRules;
 import io.accelerator.tck.internal.rules.ipc.IpcEventRules;
@@ -24,6 +25,7 @@ import io.accelerator.tck.internal.rules.scale.CountRules;
 import io.accelerator.tck.internal.rules.scale.DurationRules;
 import io.accelerator.tck.internal.rules.scale.EventCountRules;
 import io.accelerator.tck.internal.rules.scale.SizeRules;
+import io.accelerator.tck.internal.rules.stream.BlockRules;
 import io.accelerator.tck.internal.rules.stream.CopyRules;
 import io.accelerator.tck.internal.rules.stream.EventRules;
 import io.accelerator.tck.internal.rules.stream.FillAndRowRules;
@@ -57,6 +59,7 @@ public final class RuleCatalogue {
           new Section("Ranges and buffer ids", RangeRules.all()),
           new Section("Copies", CopyRules.all()),
           new Section("Fills and rows", FillAndRowRules.all()),
+          new Section("Blocks", BlockRules.all()),
           new Section("Streams", StreamRules.all()),
           new Section("Gates", GateRules.all()),
           new Section("Events", EventRules.all()),
@@ -76,6 +79,7 @@ public final class RuleCatalogue {
           new Section("Counts of waits and timestamps", EventCountRules.all()),
           new Section("Long times", DurationRules.all()),
           new Section("Leaks in the driver", LeakRules.all()),
+          new Section("Leaks in the process", ProcessLeakRules.all()),
           new Section("A lost device", LossRules.all()),
           new Section("Histories", HistoryRules.all()));
 

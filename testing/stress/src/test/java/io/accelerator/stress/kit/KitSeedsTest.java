@@ -46,7 +46,7 @@ class KitSeedsTest {
 
   /** The rules that read the seed. */
   private static final List<String> SEEDED =
-      List.of("PCI-10", "HISTORY-1", "HISTORY-2", "HISTORY-3", "HISTORY-4");
+      List.of("PCI-10", "BLOCKS-1", "HISTORY-1", "HISTORY-2", "HISTORY-3", "HISTORY-4");
 
   private static final Settings SETTINGS =
       Settings.of(Map.of("accelerator.opencl.device-types", "cpu"));
@@ -81,7 +81,7 @@ class KitSeedsTest {
     return everySeed(FakeCudaProvider::new, SEEDED);
   }
 
-  /** OpenCL has no IPC, and gives no PCI address as text. */
+  /** OpenCL has no IPC, declines blocks, and gives no PCI address as text. */
   @TestFactory
   Stream<DynamicTest> onPocl() {
     return everySeed(OpenClProvider::new, List.of("HISTORY-1", "HISTORY-2"));

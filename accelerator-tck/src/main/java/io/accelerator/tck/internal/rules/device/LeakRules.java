@@ -8,6 +8,7 @@ import static io.accelerator.tck.internal.harness.Rule.rule;
 
 import io.accelerator.model.EventOption;
 import io.accelerator.spi.Probes.Resource;
+import io.accelerator.tck.internal.harness.BlockCopies;
 import io.accelerator.tck.internal.harness.Declined;
 import io.accelerator.tck.internal.harness.HeldStream;
 import io.accelerator.tck.internal.harness.MemorySource;
@@ -125,8 +126,10 @@ public final class LeakRules {
   }
 
   private static void memory(RuleContext on) {
+    BlockCopies.warmUp(on);
     WorkChecker checker = new WorkChecker(on);
     List<TestRegion> others = List.of(on.allocate(DEVICE), on.allocate(HOST));
+    Shape rows = new Shape(0, 0, 4, 2, 5, 6);
     Shape whole = Shape.contiguous(0, 0, RuleContext.SIZE);
     for (MemorySource source : MemorySource.all(on)) {
       expectNoGrowth(
@@ -138,7 +141,8 @@ public final class LeakRules {
               for (TestRegion other : others) {
                 checker.check(Work.COPY, region, other, whole);
                 checker.check(Work.COPY, other, region, whole);
-                checker.check(Work.ROWS, other, region, new Shape(0, 0, 4, 2, 5, 6));
+                checker.check(Work.ROWS, other, region, rows);
+                checker.check(Work.BLOCKS, other, region, rows);
               }
             }
             if (source.isOnThisDevice(on)) {

@@ -11,6 +11,7 @@ import io.accelerator.model.AddressInfo;
 import io.accelerator.model.EventOption;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.model.StreamOption;
+import io.accelerator.tck.internal.harness.BlockCopies;
 import io.accelerator.tck.internal.harness.CallerThread;
 import io.accelerator.tck.internal.harness.CallingContext;
 import io.accelerator.tck.internal.harness.Expect;
@@ -132,6 +133,7 @@ public final class LossRules {
   }
 
   private static void everyCall(RuleContext on) {
+    BlockCopies.warmUp(on);
     List<TestRegion> memory = on.kinds().stream().map(on::allocate).toList();
     PreparedCopy work = PreparedCopy.onDevice(on);
     long stream = on.newStream();
@@ -187,6 +189,9 @@ public final class LossRules {
     calls.put("tryFill", () -> on.streams().tryFill(stream, dst, info, 8, (byte) 1));
     calls.put(
         "tryCopyRows", () -> on.streams().tryCopyRows(stream, src, info, 8, dst, info, 8, 4, 2));
+    calls.put(
+        "tryCopyBlocks",
+        () -> BlockCopies.queue(on, stream, work.src(), work.dst(), 0, 8, 4, 8, 0, 4));
     calls.put("flush", () -> on.streams().flush(stream));
     calls.put("recordEvent", () -> on.record(event, stream));
     calls.put("waitEvent", () -> on.events().waitEvent(event, stream));

@@ -1,6 +1,7 @@
 package io.accelerator.tck.internal.rules.history;
 
 import io.accelerator.model.MemoryKind;
+import io.accelerator.tck.internal.harness.BlockCopies;
 import io.accelerator.tck.internal.harness.RuleContext;
 import io.accelerator.tck.internal.harness.TestRegion;
 import io.accelerator.tck.internal.rules.history.Cells.Cell;
@@ -42,7 +43,10 @@ final class QueuedWork {
       return;
     }
     Cell dst = cells.destination(work, src, choices);
-    if (way != 3 || !copyRows(step, stream, src, dst)) {
+    boolean queued =
+        (way == 3 && copyRows(step, stream, src, dst))
+            || (way == 4 && copyBlocks(step, stream, src, dst));
+    if (!queued) {
       copy(step, stream, src + " to " + dst, src.region, dst.region);
     }
     cells.copied(work, src, dst);
@@ -102,6 +106,16 @@ final class QueuedWork {
       cells.written(work, cell, value);
     }
     return queued;
+  }
+
+  private boolean copyBlocks(Step<?> step, Slot stream, Cell from, Cell to) {
+    int half = Cells.SIZE / 2;
+    long[] pieces = {0, half, half, half, 0, half};
+    return callers.get(
+        step.thread(),
+        "tryCopyBlocks(" + stream.name(step) + ", " + from + " to " + to + ")",
+        () ->
+            BlockCopies.queue(stream.device, stream.handle(step), from.region, to.region, pieces));
   }
 
   private boolean copyRows(Step<?> step, Slot stream, Cell from, Cell to) {

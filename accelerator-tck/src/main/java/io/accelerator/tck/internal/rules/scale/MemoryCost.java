@@ -1,14 +1,12 @@
 package io.accelerator.tck.internal.rules.scale;
 
 import static io.accelerator.model.MemoryKind.DEVICE;
+import static io.accelerator.tck.internal.harness.ProcessUsage.residentBytes;
 
 import io.accelerator.tck.internal.harness.MemorySource;
 import io.accelerator.tck.internal.harness.RuleContext;
 import io.accelerator.tck.internal.harness.TestRegion;
 import io.accelerator.tck.internal.rules.scale.LargeAllocation.Use;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -81,17 +79,5 @@ final class MemoryCost {
         || (simulated
             && before.isPresent()
             && residentBytes().orElse(Long.MAX_VALUE) - before.getAsLong() < SAMPLE / 2);
-  }
-
-  /** Returns the memory that this process occupies, which only Linux tells. */
-  private static OptionalLong residentBytes() {
-    try {
-      return Files.readAllLines(Path.of("/proc/self/status")).stream()
-          .filter(line -> line.startsWith("VmRSS:"))
-          .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) << 10)
-          .findFirst();
-    } catch (IOException notLinux) {
-      return OptionalLong.empty();
-    }
   }
 }

@@ -13,6 +13,7 @@ import static io.accelerator.tck.internal.harness.Rule.rule;
 
 import io.accelerator.model.AddressInfo;
 import io.accelerator.tck.internal.harness.AddressChecks;
+import io.accelerator.tck.internal.harness.BlockCopies;
 import io.accelerator.tck.internal.harness.Boundaries;
 import io.accelerator.tck.internal.harness.CallingContext;
 import io.accelerator.tck.internal.harness.MemorySource;
@@ -68,7 +69,7 @@ public final class SizeRules {
                 "SIZE-5",
                 "A copy of rows is exact for every number of rows, length of row and pitch.",
                 needs(A_DEVICE),
-                SizeRules::rows),
+                on -> rows(on, Work.ROWS)),
             rule(
                 "SIZE-6",
                 "Every impossible size of every kind fails as OUT_OF_MEMORY, whatever its low"
@@ -83,10 +84,16 @@ public final class SizeRules {
                 SizeRules::freeMemory),
             rule(
                 "SIZE-8",
-                "A fill, a copy and packed rows of gigabytes are exact in device memory of every"
-                    + " source.",
+                "A fill, a copy, packed rows and blocks of gigabytes are exact in device memory of"
+                    + " every source.",
                 needs(A_DEVICE),
-                SizeRules::largestWork))
+                SizeRules::largestWork),
+            rule(
+                "SIZE-9",
+                "A copy of blocks is exact for more than 65,536 pieces, and for offsets and lengths"
+                    + " to past 4 GiB.",
+                needs(A_DEVICE),
+                SizeRules::blocks))
         .map(each -> each.since("0.2"))
         .toList();
   }
@@ -158,8 +165,8 @@ public final class SizeRules {
     MemorySource device = MemorySource.own(on, DEVICE);
     MemorySource host = MemorySource.own(on, HOST);
     SizeLimit limits = new SizeLimit(on);
-    copiesBetween(on, limits, device, device);
-    copiesBetween(on, limits, host, host);
+    copiesBetween(on, Work.COPY, limits, device, device);
+    copiesBetween(on, Work.COPY, limits, host, host);
     List<MemorySource> others = new ArrayList<>(List.of(host));
     if (on.kinds().contains(PINNED)) {
       others.add(MemorySource.own(on, PINNED));
@@ -168,13 +175,25 @@ public final class SizeRules {
     Need.deviceInSameContext(on)
         .ifPresent(peer -> others.add(MemorySource.ofPeer(on, peer, DEVICE)));
     for (MemorySource other : others) {
-      copiesBetween(on, limits, other, device);
-      copiesBetween(on, limits, device, other);
+      copiesBetween(on, Work.COPY, limits, other, device);
+      copiesBetween(on, Work.COPY, limits, device, other);
     }
   }
 
+  private static void blocks(RuleContext on) {
+    on.inCase("as rows", each -> rows(each, Work.BLOCKS));
+    MemorySource device = MemorySource.own(on, DEVICE);
+    SizeLimit limits = new SizeLimit(on);
+    copiesBetween(on, Work.BLOCKS, limits, device, device);
+    Need.deviceInSameContext(on)
+        .ifPresent(
+            peer ->
+                copiesBetween(
+                    on, Work.BLOCKS, limits, MemorySource.ofPeer(on, peer, DEVICE), device));
+  }
+
   private static void copiesBetween(
-      RuleContext on, SizeLimit limits, MemorySource from, MemorySource to) {
+      RuleContext on, Work work, SizeLimit limits, MemorySource from, MemorySource to) {
     int count = from.info() == to.info() ? 2 : 1;
     long limit = Math.min(limits.of(from, Use.BYTES, count), limits.of(to, Use.BYTES, count));
     on.inCase(
@@ -182,7 +201,7 @@ public final class SizeRules {
         each ->
             climb(
                 each,
-                Work.COPY,
+                work,
                 SizeLimit.allocate(each, from, limit),
                 SizeLimit.allocate(each, to, limit)));
   }
@@ -201,6 +220,7 @@ public final class SizeRules {
 
   /** The ladders above use plain memory. Memory of every other source gets their top rung. */
   private static void largestWork(RuleContext on) {
+    BlockCopies.warmUp(on);
     SizeLimit limits = new SizeLimit(on);
     for (MemorySource source : MemorySource.copyable(on)) {
       if (source.isOnThisDevice(on)) {
@@ -216,19 +236,22 @@ public final class SizeRules {
     long quarter = limit / 4 + 1;
     checker.check(Work.FILL, region, region, Shape.contiguous(0, 1, limit + 1));
     checker.check(Work.COPY, region, region, Shape.contiguous(0, upper, limit / 2 + 1));
-    // A provider may turn packed rows into one copy.
-    checker.check(Work.ROWS, region, region, new Shape(0, upper, quarter, 2, quarter, quarter));
+    // A provider may turn packed rows, or pieces that are neighbours, into one copy.
+    Shape packed = new Shape(0, upper, quarter, 2, quarter, quarter);
+    checker.check(Work.ROWS, region, region, packed);
+    checker.check(Work.BLOCKS, region, region, packed);
   }
 
   private static void climb(RuleContext on, Work work, TestRegion src, TestRegion dst) {
     WorkChecker checker = new WorkChecker(on);
     for (long size : Ladder.rungs(on, Math.min(SizeLimit.limitOf(src), SizeLimit.limitOf(dst)))) {
-      checker.check(work, src, dst, Shape.contiguous(0, 0, size));
+      // Blocks give their last byte to a second piece.
+      checker.check(work, src, dst, Shape.contiguous(0, 0, work == Work.BLOCKS ? size + 1 : size));
     }
   }
 
-  private static void rows(RuleContext on) {
-    requireOffered(on, Work.ROWS, new Shape(0, 0, PIECE, 2, PIECE + 1, PIECE + 2));
+  private static void rows(RuleContext on, Work work) {
+    requireOffered(on, work, new Shape(0, 0, PIECE, 2, PIECE + 1, PIECE + 2));
     WorkChecker checker = new WorkChecker(on);
     TestRegion small = on.allocate(DEVICE);
     TestRegion large = largest(on, new SizeLimit(on), MemorySource.own(on, DEVICE));
@@ -236,26 +259,27 @@ public final class SizeRules {
     for (long pitch : Ladder.rungs(on, limit)) {
       long rows = pitch <= limit / 2 + 1 ? 3 : 2;
       long rowBytes = Math.min(pitch, PIECE);
-      checker.check(Work.ROWS, large, small, new Shape(0, 0, rowBytes, rows, pitch, PIECE + 1));
-      checker.check(Work.ROWS, small, large, new Shape(0, 0, rowBytes, rows, PIECE + 1, pitch));
+      checker.check(work, large, small, new Shape(0, 0, rowBytes, rows, pitch, PIECE + 1));
+      checker.check(work, small, large, new Shape(0, 0, rowBytes, rows, PIECE + 1, pitch));
     }
     // The rest copy from the lower half to the upper.
     long upper = limit / 2 + SizeLimit.SLACK / 2;
     for (long rowBytes : Ladder.rungs(on, limit / 4)) {
       checker.check(
-          Work.ROWS, large, large, new Shape(0, upper, rowBytes, 2, rowBytes + 1, rowBytes + 2));
+          work, large, large, new Shape(0, upper, rowBytes, 2, rowBytes + 1, rowBytes + 2));
     }
     if (on.triesEveryCase()) {
       Ladder.noteShort(on, "row lengths", limit / 4, "four rows must fit in one allocation");
     }
     long mostRows = Math.min(limit / 8, on.isThorough() ? 1 << 20 : 1 << 16);
     for (long rows : Ladder.rungs(on, on.triesEveryCase() ? mostRows : 1 << 8)) {
-      checker.check(Work.ROWS, large, large, new Shape(0, upper, 1, Math.max(2, rows), 2, 3));
+      checker.check(work, large, large, new Shape(0, upper, 1, Math.max(2, rows), 2, 3));
     }
-    Ladder.noteShort(on, "numbers of rows", mostRows, "more take too long");
+    Ladder.noteShort(on, "numbers of rows and pieces", mostRows, "more take too long");
   }
 
   private static void requireOffered(RuleContext on, Work work, Shape shape) {
+    work.warmUp(on);
     WorkChecker checker = new WorkChecker(on);
     checker.check(work, on.allocate(DEVICE), on.allocate(DEVICE), shape);
     checker.requireAccepted(work);

@@ -4,6 +4,7 @@ import static io.accelerator.model.MemoryKind.DEVICE;
 import static io.accelerator.model.MemoryKind.PINNED;
 
 import io.accelerator.model.AddressInfo;
+import io.accelerator.tck.internal.harness.BlockCopies;
 import io.accelerator.tck.internal.harness.CallingContext;
 import io.accelerator.tck.internal.harness.Expect;
 import io.accelerator.tck.internal.harness.MemorySource;
@@ -19,8 +20,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The place of copies, fills and rows in their stream, by source of memory, size and kind of
- * stream. A provider may do tiny work at once, or move large work to a stream of its own.
+ * The place of copies, fills, rows and blocks in their stream, by source of memory, size and kind
+ * of stream. A provider may do tiny work at once, or move large work to a stream of its own.
  */
 final class OrderTable {
   /** How long wrongly unordered work gets to overtake the work behind a gate. */
@@ -52,6 +53,7 @@ final class OrderTable {
   }
 
   static void check(RuleContext on) {
+    BlockCopies.warmUp(on);
     // A copy of pageable memory may wait for the stream.
     List<MemorySource> sources =
         MemorySource.copyable(on).stream().filter(each -> each.info() != AddressInfo.HOST).toList();

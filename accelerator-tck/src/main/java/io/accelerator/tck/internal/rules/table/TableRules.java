@@ -52,8 +52,9 @@ public final class TableRules {
                 WorkTable::checkPairs),
             rule(
                 "TABLE-6",
-                "Copies, fills and rows on device and pinned memory of every source and size keep"
-                    + " their place on every kind of stream, and the caller does not wait.",
+                "Copies, fills, rows and blocks on device and pinned memory of every source and"
+                    + " size keep their place on every kind of stream, and the caller does not"
+                    + " wait.",
                 needs(PROBES),
                 OrderTable::check),
             rule(
@@ -72,7 +73,13 @@ public final class TableRules {
                 "Memory of every source is known to a new backend from its first call, and stays"
                     + " known when that backend closes.",
                 needs(A_DEVICE, FOREIGN_ADDRESSES),
-                AllocationTable::checkInNewBackends))
+                AllocationTable::checkInNewBackends),
+            rule(
+                "TABLE-10",
+                "Blocks to or from memory of every source are exact at every size, on every kind of"
+                    + " stream and in every calling context.",
+                needs(A_DEVICE),
+                on -> WorkTable.checkBytes(on, Work.BLOCKS)))
         .map(each -> each.since("0.2"))
         .toList();
   }

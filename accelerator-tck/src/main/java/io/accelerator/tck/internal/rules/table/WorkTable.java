@@ -4,6 +4,7 @@ import static io.accelerator.model.MemoryKind.DEVICE;
 import static io.accelerator.model.MemoryKind.VMM;
 
 import io.accelerator.tck.internal.harness.AddressChecks;
+import io.accelerator.tck.internal.harness.BlockCopies;
 import io.accelerator.tck.internal.harness.CallingContext;
 import io.accelerator.tck.internal.harness.Expect;
 import io.accelerator.tck.internal.harness.MemorySource;
@@ -18,7 +19,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Copies, fills and rows, by source of memory, size, kind of stream and calling context. */
+/**
+ * Copies, fills, rows and blocks, by source of memory, size, kind of stream and calling context.
+ */
 final class WorkTable {
   /** Enough for three of the 2 MiB chunks that VMM memory commonly has. */
   static final long SEVERAL_CHUNKS = (4 << 20) + 1;
@@ -39,6 +42,7 @@ final class WorkTable {
   }
 
   static void checkBytes(RuleContext on, Work work) {
+    work.warmUp(on);
     WorkTable table = new WorkTable(on);
     List<Caller> callers = callers(on);
     for (MemorySource source : MemorySource.copyable(on)) {
@@ -48,7 +52,7 @@ final class WorkTable {
             cell -> table.checkSizes(work, source.allocate(cell, SEVERAL_CHUNKS), callers));
       }
     }
-    if (work != Work.ROWS && on.triesEveryCase()) {
+    if (!work.isScattered() && on.triesEveryCase()) {
       table.checkAlignments(work);
     }
     table.checker.requireAccepted(work);
@@ -74,7 +78,7 @@ final class WorkTable {
     long boundary =
         region.info().kind() == VMM && size % 3 == 0 ? size / 3 : Math.min(2 << 20, size / 2);
     for (Caller caller : callers) {
-      checkBothWays(work, region, size - 4, work == Work.ROWS ? 4 : 1, caller);
+      checkBothWays(work, region, size - 4, work.isScattered() ? 4 : 1, caller);
       checkBothWays(work, region, 3, SMALL, caller);
       checkBothWays(work, region, boundary - SMALL, 2 * SMALL + 2, caller);
     }
@@ -106,7 +110,7 @@ final class WorkTable {
 
   /** Returns a shape within {@code size} bytes. Of three rows, the second spans the middle. */
   static Shape shape(Work work, long from, long to, long size) {
-    if (work != Work.ROWS) {
+    if (!work.isScattered()) {
       return Shape.contiguous(from, to, size);
     }
     long pitch = size / 3;
@@ -127,6 +131,7 @@ final class WorkTable {
   }
 
   static void checkPairs(RuleContext on) {
+    BlockCopies.warmUp(on);
     AddressChecks addresses = new AddressChecks(on);
     WorkChecker checker = new WorkChecker(on);
     Map<MemorySource, TestRegion> live = new LinkedHashMap<>();
@@ -143,7 +148,7 @@ final class WorkTable {
                             addresses.expectLive(to, dst);
                           }
                           if (from.isCopyable() && to.isCopyable()) {
-                            for (Work work : List.of(Work.COPY, Work.ROWS)) {
+                            for (Work work : List.of(Work.COPY, Work.ROWS, Work.BLOCKS)) {
                               checker.check(work, src, dst, shape(work, 1, SMALL + 100, SMALL));
                             }
                           }
