@@ -194,7 +194,7 @@ public final class StreamCalls {
 
   public void syncEvent(long event) {
     if (Threads.isVirtual()) {
-      Poll.until(() -> queryEvent(event));
+      Poll.eagerlyUntil(() -> queryEvent(event));
       return;
     }
     health.requireAlive();
