@@ -2,6 +2,7 @@
 @SuppressWarnings("requires-automatic") // AutoService's annotations have no module descriptor.
 module io.accelerator.transfer {
   requires static com.google.auto.service;
+  requires static jdk.jfr;
   requires static org.jspecify;
   requires transitive io.accelerator;
 

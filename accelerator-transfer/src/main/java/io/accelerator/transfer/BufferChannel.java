@@ -6,15 +6,18 @@ import io.accelerator.MemoryBuffer;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.transfer.internal.PinRegistry;
 import io.accelerator.transfer.internal.channel.ChannelEndpoint;
+import io.accelerator.transfer.internal.channel.Deadline;
 import io.accelerator.transfer.internal.channel.Handshake;
 import io.accelerator.transfer.internal.channel.MessageRows;
 import io.accelerator.transfer.internal.channel.NegotiatedConfig;
 import io.accelerator.transfer.internal.channel.PeerTimeouts;
 import io.accelerator.transfer.internal.wire.Connection;
 import io.accelerator.transfer.internal.wire.Hello;
+import io.accelerator.transfer.internal.wire.SocketStreams;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.nio.channels.ByteChannel;
 import java.nio.channels.ClosedChannelException;
@@ -41,10 +44,11 @@ import org.jspecify.annotations.Nullable;
  * <p><b>Waiting.</b> A send of more than {@code accelerator.transfer.eager-limit} bytes blocks
  * until the peer receives it. A smaller send blocks only while the peer's buffer for such messages
  * is full. So two ends that both send before they receive should use {@link #sendAsync}. An
- * interrupt neither ends a wait nor closes a connection. Use {@link #close()} to end every wait.
+ * interrupt neither ends a wait nor closes a connection. Use {@link #withTimeout} to limit a wait,
+ * and {@link #close()} or {@link #abort()} to end them all.
  *
- * <p><b>Failure.</b> An {@link IOException} means that the channel has ended. It must still be
- * closed. The exception is an {@link EOFException} if the peer closed it, a {@link
+ * <p><b>Failure.</b> An {@link IOException} other than a time-out means that the channel has ended.
+ * It must still be closed. The exception is an {@link EOFException} if the peer closed it, a {@link
  * ClosedChannelException} if this end did, and a {@link ProtocolException} if the peer broke the
  * protocol. After any other exception the channel stays usable, unless its accelerator was closed,
  * or a device that it has used was lost or failed in the middle of a staged message. A send that
@@ -62,8 +66,11 @@ public final class BufferChannel implements AutoCloseable {
   private final Device device;
   private final NegotiatedConfig config;
   private final ChannelEndpoint endpoint;
+  private final Duration timeout;
 
-  private BufferChannel(Device device, NegotiatedConfig config, ChannelEndpoint endpoint) {
+  private BufferChannel(
+      Device device, NegotiatedConfig config, ChannelEndpoint endpoint, Duration timeout) {
+    this.timeout = timeout;
     this.device = device;
     this.config = config;
     this.endpoint = endpoint;
@@ -88,6 +95,32 @@ public final class BufferChannel implements AutoCloseable {
   }
 
   /**
+   * Returns a view of this channel on which each send, receive, {@link #nextSize()} and {@link
+   * #skip()}, blocking or not, fails with {@link SocketTimeoutException} after {@code timeout}. The
+   * time counts from the call, and includes waiting behind earlier calls and the default stream.
+   * Views share the channel's order and state, so closing one closes the channel. A view's own
+   * timeout is replaced, not added to.
+   *
+   * <p>A message that had not begun is withdrawn: a send never arrives, a receive has taken
+   * nothing, and the channel goes on. A message that had begun gets 200 ms more to finish, and then
+   * the channel ends. {@link #isOpen()} tells which happened. Either way this end no longer touches
+   * the buffer, and the peer never reports a partial or changed message as received.
+   *
+   * @param timeout with zero, a call proceeds only if it need not wait for the peer to begin
+   * @throws IllegalArgumentException if it is negative
+   */
+  public BufferChannel withTimeout(Duration timeout) {
+    if (timeout.isNegative()) {
+      throw new IllegalArgumentException("A timeout must be 0 or more, not " + timeout + ".");
+    }
+    return new BufferChannel(device, config, endpoint, timeout);
+  }
+
+  private Deadline deadline() {
+    return Deadline.after(timeout);
+  }
+
+  /**
    * Sends all of a buffer, and returns when it may be changed again. Closing the buffer meanwhile
    * waits for the receiver's answer, or for the disconnect.
    *
@@ -99,7 +132,7 @@ public final class BufferChannel implements AutoCloseable {
    * @throws IOException if the channel has ended
    */
   public TransferResult send(MemoryBuffer src) throws IOException {
-    return TransferResult.of(endpoint.sends().send(MessageRows.all(src)));
+    return TransferResult.of(endpoint.sends().send(MessageRows.all(src), deadline()));
   }
 
   /**
@@ -109,7 +142,7 @@ public final class BufferChannel implements AutoCloseable {
    * Cancelling the future does not cancel the transfer.
    */
   public CompletableFuture<TransferResult> sendAsync(MemoryBuffer src) {
-    return endpoint.sends().submit(MessageRows.all(src), TransferResult::of);
+    return endpoint.sends().submit(MessageRows.all(src), deadline(), TransferResult::of);
   }
 
   /**
@@ -126,13 +159,16 @@ public final class BufferChannel implements AutoCloseable {
    */
   public TransferResult sendRows(MemoryBuffer src, long pitch, long rowBytes, long rows)
       throws IOException {
-    return TransferResult.of(endpoint.sends().send(MessageRows.of(src, pitch, rowBytes, rows)));
+    return TransferResult.of(
+        endpoint.sends().send(MessageRows.of(src, pitch, rowBytes, rows), deadline()));
   }
 
   /** Like {@link #sendRows}, without waiting, as {@link #sendAsync} does. */
   public CompletableFuture<TransferResult> sendRowsAsync(
       MemoryBuffer src, long pitch, long rowBytes, long rows) {
-    return endpoint.sends().submit(MessageRows.of(src, pitch, rowBytes, rows), TransferResult::of);
+    return endpoint
+        .sends()
+        .submit(MessageRows.of(src, pitch, rowBytes, rows), deadline(), TransferResult::of);
   }
 
   /**
@@ -149,12 +185,12 @@ public final class BufferChannel implements AutoCloseable {
    * @throws IOException if the channel has ended
    */
   public TransferResult receive(MemoryBuffer dst) throws IOException {
-    return TransferResult.of(endpoint.receives().receive(MessageRows.all(dst)));
+    return TransferResult.of(endpoint.receives().receive(MessageRows.all(dst), deadline()));
   }
 
   /** Like {@link #receive}, without waiting, as {@link #sendAsync} does. */
   public CompletableFuture<TransferResult> receiveAsync(MemoryBuffer dst) {
-    return endpoint.receives().submit(MessageRows.all(dst), TransferResult::of);
+    return endpoint.receives().submit(MessageRows.all(dst), deadline(), TransferResult::of);
   }
 
   /**
@@ -168,7 +204,7 @@ public final class BufferChannel implements AutoCloseable {
   public TransferResult receiveRows(MemoryBuffer dst, long pitch, long rowBytes, long rows)
       throws IOException {
     return TransferResult.of(
-        endpoint.receives().receive(MessageRows.of(dst, pitch, rowBytes, rows)));
+        endpoint.receives().receive(MessageRows.of(dst, pitch, rowBytes, rows), deadline()));
   }
 
   /** Like {@link #receiveRows}, without waiting, as {@link #sendAsync} does. */
@@ -176,17 +212,18 @@ public final class BufferChannel implements AutoCloseable {
       MemoryBuffer dst, long pitch, long rowBytes, long rows) {
     return endpoint
         .receives()
-        .submit(MessageRows.of(dst, pitch, rowBytes, rows), TransferResult::of);
+        .submit(MessageRows.of(dst, pitch, rowBytes, rows), deadline(), TransferResult::of);
   }
 
   /**
    * Waits for earlier receives and then for the next message, and returns its size without taking
-   * it. The peer chooses that size, up to {@code accelerator.transfer.max-message}.
+   * it. The peer chooses that size, up to {@code accelerator.transfer.max-message}. If its sender
+   * then times out and withdraws it, a receive gets the message after it.
    *
    * @throws IOException if the channel has ended
    */
   public long nextSize() throws IOException {
-    return endpoint.receives().nextSize();
+    return endpoint.receives().nextSize(deadline());
   }
 
   /**
@@ -196,12 +233,25 @@ public final class BufferChannel implements AutoCloseable {
    * @throws IOException if the channel has ended
    */
   public long skip() throws IOException {
-    return endpoint.receives().skip();
+    return endpoint.receives().skip(deadline());
   }
 
   /** Returns why the handshake ruled IPC out, or empty if it did not. */
   public Optional<String> whyNoIpc() {
     return Optional.ofNullable(config.whyNoIpc());
+  }
+
+  /**
+   * Closes the channel's idle mappings of the peer's memory, which releases what the peer has
+   * freed. A driver may make this wait until the whole device is idle.
+   */
+  public void trim() {
+    endpoint.mapper().trim();
+  }
+
+  /** Returns the counters of the channel's cache of mappings. It works on a closed channel too. */
+  public SegmentImporter.Statistics statistics() {
+    return new SegmentImporter.Statistics(endpoint.mapper().counts());
   }
 
   /** Returns false once this end is closed, or has seen the peer leave or the channel fail. */
@@ -221,6 +271,15 @@ public final class BufferChannel implements AutoCloseable {
   @Override
   public void close() {
     endpoint.close();
+  }
+
+  /**
+   * Closes the channel without a word to the peer, and without waiting for it. The peer's calls
+   * fail with an {@link IOException}, and what was sent may never arrive. This also cuts short an
+   * earlier {@link #close()} that is waiting for a stalled peer.
+   */
+  public void abort() {
+    endpoint.abort();
   }
 
   @Override
@@ -252,6 +311,18 @@ public final class BufferChannel implements AutoCloseable {
       return connection(connection, 1);
     }
 
+    /**
+     * Adds a connected socket, such as an {@code SSLSocket}, with weight 1. The channel sets {@code
+     * TCP_NODELAY}, clears the read timeout, and resets the connection if closing it would block. A
+     * TLS socket that is layered over another must have been made with {@code autoClose}.
+     *
+     * @throws IllegalArgumentException if it was added already, or there would be more than 64
+     */
+    public Builder connection(Socket socket) {
+      ByteChannel channel = SocketStreams.channelOf(socket);
+      return add(new Connection(channel, channel, 1), List.of(socket, channel));
+    }
+
     /** Like {@link #connection(ReadableByteChannel, WritableByteChannel, int)}. */
     public Builder connection(ByteChannel connection, int weight) {
       return connection(connection, connection, weight);
@@ -259,8 +330,8 @@ public final class BufferChannel implements AutoCloseable {
 
     /**
      * Adds a connection. The peer must add its other end, in any order. The JDK's sockets and pipes
-     * are made non-blocking. Any other channel, such as a TLS stream's, should block, must allow a
-     * read and a write at once, and must not hold back what is written.
+     * are made non-blocking. Any other channel, such as a wrapped stream, should block, must allow
+     * a read and a write at once, and must not hold back what is written.
      *
      * @param in what the peer writes to
      * @param out what the peer reads from
@@ -269,18 +340,21 @@ public final class BufferChannel implements AutoCloseable {
      *     already, or there would be more than 64
      */
     public Builder connection(ReadableByteChannel in, WritableByteChannel out, int weight) {
-      List<Object> halves = List.of(in, out);
       if (weight < 1 || weight > MAX_WEIGHT) {
         throw new IllegalArgumentException(
             "A connection's weight must be from 1 to " + MAX_WEIGHT + ", not " + weight + ".");
       }
+      return add(new Connection(in, out, weight), List.of(in, out));
+    }
+
+    private Builder add(Connection connection, List<Object> parts) {
       if (connections.size() == Hello.MAX_CONNECTIONS
-          || halves.stream().anyMatch(channels::contains)) {
+          || parts.stream().anyMatch(channels::contains)) {
         throw new IllegalArgumentException(
             "A channel takes each connection once, and at most " + Hello.MAX_CONNECTIONS + ".");
       }
-      channels.addAll(halves);
-      connections.add(new Connection(in, out, weight));
+      channels.addAll(parts);
+      connections.add(connection);
       return this;
     }
 
@@ -335,7 +409,10 @@ public final class BufferChannel implements AutoCloseable {
         NegotiatedConfig config =
             Handshake.run(device.accelerator(), connections, handshakeTimeout);
         return new BufferChannel(
-            device, config, ChannelEndpoint.start(device, config, registry, peerTimeouts));
+            device,
+            config,
+            ChannelEndpoint.start(device, config, registry, peerTimeouts),
+            Deadline.NO_LIMIT);
       } catch (IOException | RuntimeException | Error e) {
         Connection.closeAll(connections);
         throw e;

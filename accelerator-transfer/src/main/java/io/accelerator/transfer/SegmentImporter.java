@@ -78,11 +78,11 @@ public final class SegmentImporter implements AutoCloseable {
     mapper.close();
   }
 
-  /** An importer's counters at one moment. Immutable. */
+  /** The counters of an importer's or a channel's cache at one moment. Immutable. */
   public static final class Statistics {
     private final MappingCache.Counts counts;
 
-    private Statistics(MappingCache.Counts counts) {
+    Statistics(MappingCache.Counts counts) {
       this.counts = counts;
     }
 

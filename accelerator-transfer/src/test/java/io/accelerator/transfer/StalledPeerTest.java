@@ -8,6 +8,7 @@ import io.accelerator.DeviceBuffer;
 import io.accelerator.HostBuffer;
 import io.accelerator.sim.SimulatedDevice;
 import io.accelerator.transfer.internal.channel.ChannelEndpoint;
+import io.accelerator.transfer.internal.channel.Deadline;
 import io.accelerator.transfer.internal.channel.Handshake;
 import io.accelerator.transfer.internal.channel.MessageRows;
 import io.accelerator.transfer.internal.channel.NegotiatedConfig;
@@ -345,8 +346,9 @@ class StalledPeerTest extends TransferTestBase {
     DeviceBuffer dst = own(devices.get(1).allocate(BULK));
     ChannelEndpoint near = own(get(ends.get(0)));
     ChannelEndpoint far = own(get(ends.get(1)));
-    CompletableFuture<?> sent = near.sends().submit(MessageRows.all(src), delivery -> delivery);
-    assertThat(far.receives().receive(MessageRows.all(dst)).protocol())
+    CompletableFuture<?> sent =
+        near.sends().submit(MessageRows.all(src), Deadline.NONE, delivery -> delivery);
+    assertThat(far.receives().receive(MessageRows.all(dst), Deadline.NONE).protocol())
         .isEqualTo(WireProtocol.STAGED);
     get(sent);
     assertHolds(dst, 1);

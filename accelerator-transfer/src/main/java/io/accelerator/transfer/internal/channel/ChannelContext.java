@@ -10,4 +10,5 @@ record ChannelContext(
     EagerCredits credits,
     InFlightMessages inFlight,
     FrameWriter writer,
-    FrameWaiter waiter) {}
+    FrameWaiter waiter,
+    Watchdog watchdog) {}

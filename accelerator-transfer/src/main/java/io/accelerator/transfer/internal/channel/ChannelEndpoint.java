@@ -4,6 +4,7 @@ import io.accelerator.Device;
 import io.accelerator.transfer.internal.DeferredReleases;
 import io.accelerator.transfer.internal.PinRegistry;
 import io.accelerator.transfer.internal.TransferSettings;
+import io.accelerator.transfer.internal.segment.SegmentMapper;
 import io.accelerator.transfer.internal.wire.Connection;
 import io.accelerator.transfer.internal.wire.ConnectionReader;
 import java.util.ArrayList;
@@ -24,6 +25,7 @@ public final class ChannelEndpoint implements AutoCloseable {
   private final StagingMemory memory;
   private final FrameWaiter waiter;
   private final IpcCopier ipc;
+  private final Disconnector disconnector;
   private final SendQueue sends;
   private final ReceiveQueue receives;
   private final ReentrantLock closing = new ReentrantLock();
@@ -77,16 +79,18 @@ public final class ChannelEndpoint implements AutoCloseable {
 
     waiter = new FrameWaiter(readers.get(0), signal, state, spinNanos);
     FrameWriter writer = new FrameWriter(connections, state, failures);
+    ipc = new IpcCopier(device, state, spinNanos);
+    disconnector = new Disconnector(connections, state, inFlight, ipc, timeouts.close());
+    Watchdog watchdog = new Watchdog(cause -> disconnector.abort(() -> failures.onTimedOut(cause)));
     ChannelContext context =
         new ChannelContext(
-            memory, config, state, devices, failures, credits, inFlight, writer, waiter);
-    ipc = new IpcCopier(device, state, spinNanos);
+            memory, config, state, devices, failures, credits, inFlight, writer, waiter, watchdog);
     Sender sender = new Sender(context);
     Receiver receiver = new Receiver(context, inbox, ring, ipc, timeouts.confirm());
     sends = new SendQueue(new RouteSelector(device, config), sender, failures);
     receives = new ReceiveQueue(device, receiver, failures);
 
-    state.whenEnded(new Disconnector(context, ipc, timeouts.close())::start);
+    state.whenEnded(disconnector::start);
     devices.whenUnusable(failures::checkDevices);
   }
 
@@ -102,13 +106,25 @@ public final class ChannelEndpoint implements AutoCloseable {
     return !state.hasEnded();
   }
 
+  /** Returns the cache of the peer's mapped memory. */
+  public SegmentMapper mapper() {
+    return ipc.mapper();
+  }
+
+  /** Like {@link #close}, but sends nothing more and does not wait for the peer. */
+  public void abort() {
+    disconnector.abort(state::close);
+    Connection.closeAll(connections);
+    close();
+  }
+
   /** Disconnects, waits for the pending calls to finish, and then releases their resources. */
   @Override
   public void close() {
     closing.lock();
     try {
       state.close();
-      waiter.awaitDisconnect();
+      waiter.awaitDisconnect(Deadline.NONE);
       sends.drain();
       receives.drain();
       devices.stopWatching();

@@ -33,11 +33,17 @@ final class Disconnector {
   private final InFlightMessages inFlight;
   private final IpcCopier ipc;
   private final Duration closeTimeout;
+  private final CompletableFuture<Boolean> aborted = new CompletableFuture<>();
 
-  Disconnector(ChannelContext channel, IpcCopier ipc, Duration closeTimeout) {
-    connections = channel.config().connections();
-    state = channel.state();
-    inFlight = channel.inFlight();
+  Disconnector(
+      List<Connection> connections,
+      ChannelState state,
+      InFlightMessages inFlight,
+      IpcCopier ipc,
+      Duration closeTimeout) {
+    this.connections = connections;
+    this.state = state;
+    this.inFlight = inFlight;
     this.ipc = ipc;
     this.closeTimeout = closeTimeout;
   }
@@ -48,6 +54,18 @@ final class Disconnector {
     }
   }
 
+  /**
+   * Ends the channel with {@code end}, sends nothing more, and releases the calls. That cuts short
+   * the waits of the background thread, which then closes the connections.
+   */
+  void abort(Runnable end) {
+    connections.forEach(Connection::mute);
+    end.run();
+    releaseCalls();
+    state.markPeerGone();
+    aborted.complete(true);
+  }
+
   private void disconnect(ChannelState.Ending ending) {
     try {
       ipc.unmapAll();
@@ -55,7 +73,9 @@ final class Disconnector {
       ByteBuffer frame = Frame.control(Frame.Type.CLOSE, 0, 0, body);
       CompletableFuture<?> written = connections.get(0).writeLast(frame);
       Duration timeout = ending.isLocalClose() ? closeTimeout : FailurePolicy.FAILURE_LINGER;
-      TransferThreads.await(CompletableFuture.allOf(written, state.peerGone()), timeout);
+      TransferThreads.await(
+          CompletableFuture.anyOf(aborted, CompletableFuture.allOf(written, state.peerGone())),
+          timeout);
       boolean connectionsWork = ending.isLocalClose() || !(ending.cause() instanceof IOException);
       if (connectionsWork && inFlight.peerMayHaveUnread && !state.peerGone().isDone()) {
         ExitDelay.until(state.peerGone(), EXIT_LIMIT);

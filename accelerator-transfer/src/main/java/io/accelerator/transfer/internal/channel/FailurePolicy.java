@@ -6,6 +6,7 @@ import io.accelerator.transfer.internal.TransferThreads;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 
 /**
@@ -111,6 +112,11 @@ final class FailurePolicy {
             "The sender did not confirm within %s ms that the memory which it offered is still intact. Check whether it or the connection has stalled."
                 .formatted(waited.toMillis())),
         "It got no confirmation of a message in time.");
+  }
+
+  /** A call ran out of time after its message had begun. */
+  void onTimedOut(SocketTimeoutException cause) {
+    state.end(cause, "");
   }
 
   /** A staged receive failed after this end had granted it. */

@@ -58,14 +58,12 @@ record FrameDispatcher(
           inbox.addOffer(frame, body);
         }
       }
-      case GRANT, DONE, REFUSE -> {
-        OutgoingOffer offer = inFlight.offer;
-        if (offer == null) {
-          throw frame.unexpected();
+      case WITHDRAW -> {
+        if (!state.hasEnded()) {
+          inbox.withdraw(frame);
         }
-        inFlight.peerMayHaveUnread = false;
-        offer.onAnswer(frame, body);
       }
+      case GRANT, DONE, REFUSE -> inFlight.onAnswer(frame, body);
       case CONFIRM -> {
         Integer awaited = inFlight.unconfirmed;
         if (awaited == null || awaited != frame.sequence()) {

@@ -5,9 +5,12 @@ import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceEvent;
 import io.accelerator.DeviceStream;
 import io.accelerator.internal.util.Poll;
+import io.accelerator.model.MemoryKind;
+import io.accelerator.transfer.internal.DeferredReleases;
 import io.accelerator.transfer.internal.wire.ConnectionReader;
 import io.accelerator.transfer.internal.wire.YieldBackoff;
 import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
@@ -18,7 +21,6 @@ import java.util.function.BooleanSupplier;
 final class FrameWaiter {
   private static final long YIELD_AFTER_NANOS = 20_000;
   private static final int TIMEOUT_SLICES = 10;
-  private static final Duration NO_LIMIT = Duration.ofNanos(Long.MAX_VALUE);
 
   private final ConnectionReader control;
   private final ChangeSignal signal;
@@ -40,9 +42,25 @@ final class FrameWaiter {
 
   /** Waits until a condition holds, or throws if the channel ends while it does not. */
   void await(BooleanSupplier ready) throws IOException {
-    waitUntil(() -> ready.getAsBoolean() || state.hasEnded(), NO_LIMIT);
+    waitUntil(() -> ready.getAsBoolean() || state.hasEnded(), Deadline.NO_LIMIT);
     if (!ready.getAsBoolean()) {
       state.requireNotEnded();
+    }
+  }
+
+  /**
+   * Like {@link #await(BooleanSupplier)}, for a call whose message has not begun.
+   *
+   * @throws SocketTimeoutException at the deadline. The channel goes on.
+   */
+  void await(BooleanSupplier ready, Deadline deadline, String waitingFor) throws IOException {
+    waitUntil(() -> ready.getAsBoolean() || state.hasEnded(), deadline.remaining());
+    boolean ended = state.hasEnded(); // Read first, since a last message may precede the end.
+    if (!ready.getAsBoolean()) {
+      if (ended) {
+        state.requireNotEnded();
+      }
+      throw deadline.withdrawn(waitingFor);
     }
   }
 
@@ -64,51 +82,77 @@ final class FrameWaiter {
   }
 
   /**
-   * Like {@link #await}, but gives up only at the disconnect. A sender needs this, since the peer
-   * may read the offered memory until then.
+   * Waits until a condition holds, the deadline passes or the channel disconnects. A sender waits
+   * beyond the channel's end, since the peer may read the offered memory until the disconnect.
    */
-  void awaitAnswer(BooleanSupplier ready) throws IOException {
-    waitUntil(() -> ready.getAsBoolean() || state.isDisconnected(), NO_LIMIT);
-    await(ready);
+  void awaitAnswer(BooleanSupplier ready, Deadline deadline) throws IOException {
+    waitUntil(() -> ready.getAsBoolean() || state.isDisconnected(), deadline.remaining());
+    if (!ready.getAsBoolean()) {
+      state.requireNotEnded();
+    }
   }
 
-  /** Waits for the disconnect of a channel that has ended. */
-  void awaitDisconnect() {
-    waitUntil(state::isDisconnected, NO_LIMIT);
+  /** Waits for the disconnect of a channel that has ended, or for the deadline. */
+  void awaitDisconnect(Deadline deadline) {
+    waitUntil(state::isDisconnected, deadline.remaining());
   }
 
   /**
    * Waits for the work that is on the default stream of a message's device, as a blocking copy
-   * would. That may be another library's long kernel, so closing the channel ends the wait.
+   * would. That may be another library's long kernel, so the deadline or a close ends the wait.
    */
-  void awaitDefaultStream(MessageRows rows) throws IOException {
+  void awaitDefaultStream(MessageRows rows, Deadline deadline) throws IOException {
     if (rows.buffer() instanceof DeviceBuffer buffer) {
-      awaitDefaultStream(buffer.device());
+      awaitDefaultStream(buffer.device(), deadline);
+      if (deadline.isLimited() && buffer.kind() == MemoryKind.POOL) {
+        awaitAllocation(buffer, deadline);
+      }
     }
   }
 
-  void awaitDefaultStream(Device device) throws IOException {
+  /** A copy would wait for the allocating stream too, but a queued copy cannot be taken back. */
+  private void awaitAllocation(DeviceBuffer buffer, Deadline deadline) throws IOException {
+    DeviceStream probe = buffer.device().createStream();
+    try {
+      probe.keepAlive(buffer);
+      awaitDevice(probe::isIdle, deadline, "the stream that allocates the buffer");
+    } catch (IOException | RuntimeException | Error e) {
+      DeferredReleases.submit(buffer.device(), probe::close);
+      throw e;
+    }
+    probe.close();
+  }
+
+  void awaitDefaultStream(Device device, Deadline deadline) throws IOException {
     DeviceStream stream = device.defaultStream();
     if (stream.isIdle()) {
       return;
     }
     try (DeviceEvent reached = device.createEvent()) {
       stream.record(reached);
-      Poll.until(() -> state.isClosed() || reached.isDone());
+      awaitDevice(reached::isDone, deadline, "earlier work on the default stream");
     }
+  }
+
+  private void awaitDevice(BooleanSupplier done, Deadline deadline, String waitingFor)
+      throws IOException {
+    Poll.until(() -> state.isClosed() || done.getAsBoolean() || deadline.hasPassed());
     state.requireNotClosed();
+    if (deadline.hasPassed() && !done.getAsBoolean()) {
+      throw deadline.withdrawn(waitingFor);
+    }
   }
 
   private void waitUntil(BooleanSupplier done, Duration timeout) {
-    if (!done.getAsBoolean() && !pollUntil(done)) {
+    if (!done.getAsBoolean() && !pollUntil(done, timeout.toNanos())) {
       control.whileSleeping(() -> signal.await(done, timeout));
     }
   }
 
-  private boolean pollUntil(BooleanSupplier done) {
+  private boolean pollUntil(BooleanSupplier done, long limitNanos) {
     long start = System.nanoTime();
     for (long spent = 0;
-        spent < spinNanos && control.canPoll();
+        spent < spinNanos && spent <= limitNanos && control.canPoll();
         spent = System.nanoTime() - start) {
       control.poll();
       if (done.getAsBoolean()) {

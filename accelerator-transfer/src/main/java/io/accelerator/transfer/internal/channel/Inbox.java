@@ -5,6 +5,8 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The queue of messages that have arrived and are not yet received: eager ones, then at most one
@@ -15,9 +17,10 @@ final class Inbox {
   private final NegotiatedConfig config;
   private final EagerCredits credits;
   private final EagerRing ring;
-  private final Queue<IncomingMessage> messages = new ConcurrentLinkedQueue<>();
+  private final Queue<IncomingMessage> eager = new ConcurrentLinkedQueue<>();
+  private final AtomicReference<IncomingMessage.@Nullable Offer> offer = new AtomicReference<>();
   private int nextSequence;
-  private volatile boolean hasOffer;
+  private IncomingMessage.@Nullable Offer latestOffer;
 
   Inbox(NegotiatedConfig config, EagerCredits credits, EagerRing ring) {
     this.config = config;
@@ -34,18 +37,27 @@ final class Inbox {
 
   /** Adds the message whose payload has now been read. */
   void addEager(Frame frame) {
-    messages.add(ring.commit(frame.length()));
+    eager.add(ring.commit(frame.length()));
   }
 
   void addOffer(Frame frame, ByteBuffer body) throws ProtocolException {
     checkNext(frame, frame.value(), config.maxMessage());
-    IncomingMessage.Offer offer = IncomingMessage.Offer.parse(frame, body, config);
-    hasOffer = true;
-    messages.add(offer);
+    latestOffer = IncomingMessage.Offer.parse(frame, body, config);
+    offer.set(latestOffer);
+  }
+
+  /** Drops the latest offer. A receive that is working on it finds it marked. */
+  void withdraw(Frame frame) throws ProtocolException {
+    if (latestOffer == null
+        || latestOffer.sequence() != frame.sequence()
+        || latestOffer.withdrawn().getAndSet(true)) {
+      throw frame.unexpected();
+    }
+    offer.set(null);
   }
 
   private void checkNext(Frame frame, long size, long limit) throws ProtocolException {
-    if (frame.sequence() != nextSequence++ || hasOffer) {
+    if (frame.sequence() != nextSequence++ || offer.get() != null) {
       throw frame.unexpected();
     }
     if (size > limit) {
@@ -55,18 +67,19 @@ final class Inbox {
     }
   }
 
-  boolean hasMessage() {
-    return !messages.isEmpty();
-  }
-
-  IncomingMessage first() {
-    return messages.element();
+  /** Returns the next message, if there is one. */
+  @Nullable IncomingMessage first() {
+    IncomingMessage last = offer.get(); // Read first, so that it overtakes no eager message.
+    IncomingMessage first = eager.peek();
+    return first == null ? last : first;
   }
 
   /** Remove an offer before sending its last answer, since the peer may then send again at once. */
-  void removeFirst() {
-    if (messages.remove() instanceof IncomingMessage.Offer) {
-      hasOffer = false;
+  void remove(IncomingMessage first) {
+    if (first instanceof IncomingMessage.Offer answered) {
+      offer.compareAndSet(answered, null);
+    } else {
+      eager.remove();
     }
   }
 }

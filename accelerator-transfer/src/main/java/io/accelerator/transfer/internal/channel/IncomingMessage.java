@@ -6,6 +6,7 @@ import io.accelerator.transfer.internal.segment.DescriptorFields;
 import io.accelerator.transfer.internal.wire.Frame;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** A message that the peer has sent or offered, and that no call has received yet. */
@@ -16,7 +17,12 @@ sealed interface IncomingMessage {
   record Eager(long size, int position) implements IncomingMessage {}
 
   /** An offer by IPC, which has a descriptor, or a staged offer, which has a reason instead. */
-  record Offer(long size, int sequence, @Nullable DescriptorFields descriptor, String whyStaged)
+  record Offer(
+      long size,
+      int sequence,
+      @Nullable DescriptorFields descriptor,
+      String whyStaged,
+      AtomicBoolean withdrawn)
       implements IncomingMessage {
     /**
      * Reads an {@code OFFER_IPC} or {@code OFFER_STAGED} frame, and checks it against the
@@ -28,7 +34,8 @@ sealed interface IncomingMessage {
         throw Frame.violation("an offer of " + frame.value() + " bytes, which is an eager size");
       }
       if (frame.type() == Frame.Type.OFFER_STAGED) {
-        return new Offer(frame.value(), frame.sequence(), null, PeerText.decode(body));
+        return new Offer(
+            frame.value(), frame.sequence(), null, PeerText.decode(body), new AtomicBoolean());
       }
       DescriptorFields descriptor = descriptorIn(body);
       // An event would let the peer make a receive wait for ever, out of reach of close().
@@ -37,7 +44,12 @@ sealed interface IncomingMessage {
           || descriptor.event() != null) {
         throw Frame.violation("an offer whose descriptor does not fit it, or the handshake");
       }
-      return new Offer(frame.value(), frame.sequence(), descriptor, "");
+      return new Offer(frame.value(), frame.sequence(), descriptor, "", new AtomicBoolean());
+    }
+
+    /** Returns whether the sender has taken the offer back, which it may until it has an answer. */
+    boolean isWithdrawn() {
+      return withdrawn.get();
     }
 
     private static DescriptorFields descriptorIn(ByteBuffer body) throws ProtocolException {

@@ -4,13 +4,16 @@ import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceStream;
 import io.accelerator.MemoryBuffer;
+import io.accelerator.internal.util.Poll;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.transfer.internal.Closer;
 import io.accelerator.transfer.internal.DeferredReleases;
 import io.accelerator.transfer.internal.DeviceFailures;
+import io.accelerator.transfer.internal.TransferThreads;
 import io.accelerator.transfer.internal.segment.DescriptorFields;
 import io.accelerator.transfer.internal.segment.SegmentMapper;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +30,9 @@ final class IpcCopier {
   private @Nullable DeviceStream copyStream;
   private boolean used;
 
+  /** The latest mapping or unmapping that a call with a deadline left to another thread. */
+  private CompletableFuture<?> background = CompletableFuture.completedFuture(true);
+
   IpcCopier(Device device, ChannelState state, long spinNanos) {
     this.device = device;
     this.state = state;
@@ -38,15 +44,23 @@ final class IpcCopier {
     return device;
   }
 
+  SegmentMapper mapper() {
+    return mapper;
+  }
+
   /** Copies a message and returns null, or returns why the sender's memory cannot be read. */
-  @Nullable String tryCopy(DescriptorFields descriptor, MemoryBuffer dst) throws IOException {
+  @Nullable String tryCopy(DescriptorFields descriptor, MemoryBuffer dst, Deadline deadline)
+      throws IOException {
     copying.lock();
     try {
       state.requireNotEnded();
       used = true;
       SegmentMapper.Lease source;
       try {
-        source = mapper.lease(descriptor, device);
+        source =
+            deadline.isLimited()
+                ? leaseInBackground(descriptor, deadline)
+                : mapper.lease(descriptor, device);
       } catch (AcceleratorException | IllegalArgumentException e) {
         DeviceFailures.rethrowIfLost(e);
         return "the receiver could not open the IPC handle (" + e.getMessage() + ")";
@@ -60,11 +74,41 @@ final class IpcCopier {
         // A cached mapping can outlive the sender's memory.
         return "the receiver could not read the sender's memory (" + e.getMessage() + ")";
       } finally {
-        source.release().run();
+        if (deadline.isLimited()) {
+          background = TransferThreads.startOrRun(source.release()::run);
+        } else {
+          source.release().run();
+        }
       }
       return null;
     } finally {
       copying.unlock();
+    }
+  }
+
+  /** Making room in the cache waits for the whole device, which a deadline could not cut short. */
+  private SegmentMapper.Lease leaseInBackground(DescriptorFields descriptor, Deadline deadline)
+      throws IOException {
+    awaitBackground(background, deadline);
+    CompletableFuture<SegmentMapper.Lease> lease =
+        CompletableFuture.supplyAsync(
+            () -> mapper.lease(descriptor, device), TransferThreads::execute);
+    try {
+      awaitBackground(lease, deadline);
+    } catch (IOException e) {
+      background =
+          lease.thenAcceptAsync(unused -> unused.release().run(), TransferThreads::executeOrRun);
+      throw e;
+    }
+    return TransferThreads.join(lease);
+  }
+
+  private void awaitBackground(CompletableFuture<?> work, Deadline deadline) throws IOException {
+    Deadline limit = Deadline.after(deadline.remaining().plus(Watchdog.GRACE));
+    Poll.until(() -> work.isDone() || state.hasEnded() || limit.hasPassed());
+    state.requireNotEnded();
+    if (!work.isDone()) {
+      throw deadline.withdrawn("the device, which must be idle to unmap memory");
     }
   }
 
@@ -104,6 +148,7 @@ final class IpcCopier {
   }
 
   private void release() {
+    background.exceptionally(failure -> null).join();
     Closer closer = new Closer();
     if (copyStream != null) {
       closer.then(copyStream::close);

@@ -32,6 +32,11 @@ public record NegotiatedConfig(
     return version >= Frame.Type.CONFIRM.version();
   }
 
+  /** Returns whether an unanswered offer can be taken back. */
+  boolean canWithdraw() {
+    return version >= Frame.Type.WITHDRAW.version();
+  }
+
   /** Returns the exception for an action that would stage memory although IPC is required. */
   static AcceleratorException ipcRequiredFailure(String action, String why) {
     return new AcceleratorException(

@@ -34,7 +34,7 @@ final class OutgoingOffer {
           case GRANTED -> frame.type() == Frame.Type.DONE;
           case FINISHED -> false;
         };
-    if (!allowed || frame.sequence() != sequence) {
+    if (!allowed) {
       throw frame.unexpected();
     }
     if (frame.type() == Frame.Type.GRANT) {

@@ -19,23 +19,24 @@ public final class ReceiveQueue {
     this.failures = failures;
   }
 
-  public Delivery receive(MessageRows target) throws IOException {
+  public Delivery receive(MessageRows target, Deadline deadline) throws IOException {
     check(target);
-    return executor.call(() -> receiver.receive(target));
+    return executor.call(() -> receiver.receive(target, deadline), deadline);
   }
 
   /** Queues a receive, as {@link SendQueue#submit} does a send. */
-  public <R> CompletableFuture<R> submit(MessageRows target, Function<Delivery, R> toResult) {
+  public <R> CompletableFuture<R> submit(
+      MessageRows target, Deadline deadline, Function<Delivery, R> toResult) {
     check(target);
-    return executor.submit(() -> toResult.apply(receiver.receive(target)));
+    return executor.submit(() -> toResult.apply(receiver.receive(target, deadline)), deadline);
   }
 
-  public long nextSize() throws IOException {
-    return executor.call(receiver::nextSize);
+  public long nextSize(Deadline deadline) throws IOException {
+    return executor.call(() -> receiver.nextSize(deadline), deadline);
   }
 
-  public long skip() throws IOException {
-    return executor.call(receiver::skip);
+  public long skip(Deadline deadline) throws IOException {
+    return executor.call(() -> receiver.skip(deadline), deadline);
   }
 
   private void check(MessageRows target) {

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The receiving side of the three protocols. {@link ReceiveQueue} gives it one call at a time. A
- * call that fails before it has answered the peer leaves the message for the next call.
+ * call that fails before it has answered the peer leaves the message for the next call. A method
+ * that returns a null {@link Delivery} found that the sender had withdrawn its offer.
  */
 final class Receiver {
   private static final String STRIDED = "the destination is strided";
@@ -25,8 +26,11 @@ final class Receiver {
   private final EagerRing ring;
   private final IpcCopier ipc;
   private final ChunkBuffers chunks;
-  private final Version1Deadline deadline;
+  private final Version1Deadline version1;
   private final Duration confirmTimeout;
+
+  /** The message that a call last looked at, until one takes it. */
+  private @Nullable IncomingMessage seen;
 
   Receiver(
       ChannelContext channel, Inbox inbox, EagerRing ring, IpcCopier ipc, Duration confirmTimeout) {
@@ -36,19 +40,14 @@ final class Receiver {
     this.ring = ring;
     this.ipc = ipc;
     chunks = new ChunkBuffers(channel.memory(), channel.config());
-    deadline = new Version1Deadline(channel.config().greetedAt());
+    version1 = new Version1Deadline(channel.config().greetedAt());
   }
 
-  Delivery receive(MessageRows target) throws IOException {
+  Delivery receive(MessageRows target, Deadline deadline) throws IOException {
     channel.state().requireNotClosed();
     try {
       channel.devices().add(target);
-      channel.waiter().awaitDefaultStream(target);
-      IncomingMessage message = awaitMessage();
-      requireFits(message, target);
-      return message instanceof IncomingMessage.Offer offer
-          ? receiveOffered(offer, target)
-          : receiveEager((IncomingMessage.Eager) message, target);
+      return MessageEvent.record("receive", () -> receiveNext(target, deadline));
     } catch (IOException e) {
       throw channel.failures().onCallFoundEnded(e);
     } catch (RuntimeException e) {
@@ -56,23 +55,46 @@ final class Receiver {
     }
   }
 
-  long nextSize() throws IOException {
+  private Delivery receiveNext(MessageRows target, Deadline deadline) throws IOException {
+    channel.waiter().awaitDefaultStream(target, deadline);
+    while (true) {
+      IncomingMessage message = awaitMessage(deadline);
+      requireFits(message, target);
+      Delivery delivery =
+          message instanceof IncomingMessage.Offer offer
+              ? receiveOffered(offer, target, deadline)
+              : receiveEager((IncomingMessage.Eager) message, target, deadline);
+      seen = null;
+      if (delivery != null) {
+        return delivery;
+      }
+      if (deadline.hasPassed()) {
+        throw deadline.withdrawn("a message");
+      }
+    }
+  }
+
+  long nextSize(Deadline deadline) throws IOException {
     channel.state().requireNotClosed();
     try {
-      return awaitMessage().size();
+      return awaitMessage(deadline).size();
     } catch (IOException e) {
       throw channel.failures().onCallFoundEnded(e);
     }
   }
 
-  long skip() throws IOException {
+  long skip(Deadline deadline) throws IOException {
     channel.state().requireNotClosed();
     try {
-      IncomingMessage message = awaitMessage();
+      // The caller means the message that it has seen. If that is gone, the next must not be lost.
+      IncomingMessage message =
+          seen instanceof IncomingMessage.Offer gone && gone.isWithdrawn()
+              ? gone
+              : awaitMessage(deadline);
       if (message instanceof IncomingMessage.Offer offer) {
-        removeAndAnswer(offer, Frame.Type.REFUSE, PeerText.encode("It was skipped."));
+        refuse(offer, "It was skipped.", deadline);
       } else {
-        removeEager(message);
+        removeEager(message, deadline);
       }
       return message.size();
     } catch (IOException e) {
@@ -81,12 +103,16 @@ final class Receiver {
   }
 
   /** An eager message can be received after the channel has ended, but an offer cannot. */
-  private IncomingMessage awaitMessage() throws IOException {
-    channel.waiter().await(inbox::hasMessage);
+  private IncomingMessage awaitMessage(Deadline deadline) throws IOException {
     IncomingMessage message = inbox.first();
+    while (message == null) {
+      channel.waiter().await(() -> inbox.first() != null, deadline, "a message");
+      message = inbox.first();
+    }
     if (message instanceof IncomingMessage.Offer) {
       channel.state().requireNotEnded();
     }
+    seen = message;
     return message;
   }
 
@@ -99,65 +125,68 @@ final class Receiver {
     }
   }
 
-  private Delivery receiveEager(IncomingMessage.Eager message, MessageRows target) {
+  private Delivery receiveEager(
+      IncomingMessage.Eager message, MessageRows target, Deadline deadline) {
     ring.copyOut(message, target);
-    removeEager(message);
+    removeEager(message, deadline);
     return Delivery.eager(message.size());
   }
 
-  private void removeEager(IncomingMessage message) {
-    inbox.removeFirst();
+  private void removeEager(IncomingMessage message, Deadline deadline) {
+    remove(message);
     if (channel.credits().onReceived((int) message.size())) {
-      acknowledge(Frame.Type.CREDIT, 0, channel.credits().takeOwed());
+      acknowledge(Frame.Type.CREDIT, 0, channel.credits().takeOwed(), deadline);
     }
   }
 
   /** Copies by IPC where that was offered and works, and otherwise stages the message. */
-  private Delivery receiveOffered(IncomingMessage.Offer offer, MessageRows target)
-      throws IOException {
+  private @Nullable Delivery receiveOffered(
+      IncomingMessage.Offer offer, MessageRows target, Deadline deadline) throws IOException {
     DescriptorFields descriptor = offer.descriptor();
     if (descriptor == null) {
-      return receiveStaged(offer, target, offer.whyStaged());
+      return receiveStaged(offer, target, offer.whyStaged(), deadline);
     }
     boolean ipcRequired = channel.config().ipcRequired();
     if (target.isStrided() && ipcRequired) {
       throw NegotiatedConfig.ipcRequiredFailure("receive into rows", STRIDED);
     }
-    String whyNoIpc = target.isStrided() ? STRIDED : tryCopy(descriptor, target);
+    if (!target.isOnDevice() && !target.isStrided()) {
+      // The copy would wait for the default stream by itself, where nothing can end the wait.
+      channel.waiter().awaitDefaultStream(ipc.device(), deadline);
+    }
+    if (offer.isWithdrawn()) {
+      return null;
+    }
+    String whyNoIpc =
+        target.isStrided() ? STRIDED : ipc.tryCopy(descriptor, target.buffer(), deadline);
     if (whyNoIpc == null) {
       return channel.config().canConfirm()
-          ? awaitConfirmation(offer)
-          : acceptUnconfirmed(offer, target);
+          ? channel.watchdog().<@Nullable Delivery>call(deadline, () -> awaitConfirmation(offer))
+          : acceptUnconfirmed(offer, target, deadline);
     }
-    if (ipcRequired) {
-      removeAndAnswer(
-          offer, Frame.Type.REFUSE, PeerText.encode("IPC is required, but " + whyNoIpc + "."));
-      throw NegotiatedConfig.ipcRequiredFailure(
-          "receive a message of " + offer.size() + " bytes", whyNoIpc);
+    if (!ipcRequired) {
+      return receiveStaged(offer, target, PeerText.printable(whyNoIpc), deadline);
     }
-    return receiveStaged(offer, target, PeerText.printable(whyNoIpc));
-  }
-
-  private @Nullable String tryCopy(DescriptorFields descriptor, MessageRows target)
-      throws IOException {
-    if (!target.isOnDevice()) {
-      // The copy would wait for the default stream by itself, where close() cannot end the wait.
-      channel.waiter().awaitDefaultStream(ipc.device());
+    channel.waiter().poll(); // A sender that has withdrawn may have freed the memory.
+    if (offer.isWithdrawn()) {
+      return null;
     }
-    return ipc.tryCopy(descriptor, target.buffer());
+    refuse(offer, "IPC is required, but " + whyNoIpc + ".", deadline);
+    throw NegotiatedConfig.ipcRequiredFailure(
+        "receive a message of " + offer.size() + " bytes", whyNoIpc);
   }
 
   /**
    * Asks the sender whether it had given up, and so may have reused its memory, during the copy.
    */
-  private Delivery awaitConfirmation(IncomingMessage.Offer offer) throws IOException {
+  private @Nullable Delivery awaitConfirmation(IncomingMessage.Offer offer) throws IOException {
     channel.state().requireNotEnded();
     InFlightMessages inFlight = channel.inFlight();
     inFlight.unconfirmed = offer.sequence();
     try {
       removeAndAnswer(offer, Frame.Type.DONE, FrameWriter.NO_BODY);
-      awaitSender(() -> inFlight.unconfirmed == null);
-      return Delivery.ipc(offer.size());
+      awaitSender(() -> inFlight.unconfirmed == null || offer.isWithdrawn());
+      return inFlight.unconfirmed == null ? Delivery.ipc(offer.size()) : null;
     } catch (RuntimeException | Error e) {
       channel.failures().onOfferAbandoned(e);
       throw e;
@@ -173,46 +202,57 @@ final class Receiver {
   }
 
   /** A sender of version 1 cannot be asked, so a copy that ended late is staged all over again. */
-  private Delivery acceptUnconfirmed(IncomingMessage.Offer offer, MessageRows target)
-      throws IOException {
-    boolean late = deadline.hasPassed();
+  private @Nullable Delivery acceptUnconfirmed(
+      IncomingMessage.Offer offer, MessageRows target, Deadline deadline) throws IOException {
+    boolean late = version1.hasPassed();
     channel.waiter().poll();
     channel.state().requireNotEnded();
     if (late && !channel.config().ipcRequired()) {
-      return receiveStaged(offer, target, UNCONFIRMED);
+      return receiveStaged(offer, target, UNCONFIRMED, deadline);
     }
-    removeAndAnswer(offer, Frame.Type.DONE, FrameWriter.NO_BODY);
+    channel
+        .watchdog()
+        .run(deadline, () -> removeAndAnswer(offer, Frame.Type.DONE, FrameWriter.NO_BODY));
     return Delivery.ipc(offer.size());
   }
 
-  private Delivery receiveStaged(IncomingMessage.Offer offer, MessageRows target, String why)
+  private @Nullable Delivery receiveStaged(
+      IncomingMessage.Offer offer, MessageRows target, String why, Deadline deadline)
       throws IOException {
     MessageRows retained = target.retain();
     try {
-      grantAndAwaitChunks(offer, new StagedReceive(offer, retained, chunks), why);
+      StagedReceive incoming = new StagedReceive(offer, retained, chunks);
+      if (!channel.watchdog().call(deadline, () -> grantAndAwaitChunks(offer, incoming, why))) {
+        return null;
+      }
     } finally {
       retained.buffer().close();
     }
-    inbox.removeFirst();
-    deadline.restart();
-    acknowledge(Frame.Type.DONE, offer.sequence(), 0);
+    remove(offer);
+    version1.restart();
+    acknowledge(Frame.Type.DONE, offer.sequence(), 0, deadline);
     return Delivery.staged(offer.size(), why);
   }
 
-  private void grantAndAwaitChunks(IncomingMessage.Offer offer, StagedReceive incoming, String why)
-      throws IOException {
+  /** Returns false if the sender withdraws the offer instead of sending chunks. */
+  private boolean grantAndAwaitChunks(
+      IncomingMessage.Offer offer, StagedReceive incoming, String why) throws IOException {
     channel.inFlight().stagedReceive = incoming;
     try {
       try {
         channel.writer().writeControl(Frame.Type.GRANT, offer.sequence(), 0, PeerText.encode(why));
         if (offer.descriptor() != null) {
-          awaitSender(incoming::hasBegun);
+          awaitSender(() -> incoming.hasBegun() || offer.isWithdrawn());
         }
-        channel.waiter().await(incoming::isFinished);
+        channel.waiter().await(() -> incoming.isFinished() || offer.isWithdrawn());
       } finally {
         incoming.stop();
       }
+      if (offer.isWithdrawn() && !incoming.hasBegun()) {
+        return false;
+      }
       incoming.requireComplete();
+      return true;
     } catch (ProtocolException | RuntimeException | Error e) {
       channel.failures().onStagedReceiveFailed(e);
       throw e;
@@ -221,21 +261,43 @@ final class Receiver {
     }
   }
 
+  private void remove(IncomingMessage message) {
+    inbox.remove(message);
+    seen = null;
+  }
+
+  private void refuse(IncomingMessage.Offer offer, String why, Deadline deadline)
+      throws IOException {
+    if (offer.isWithdrawn()) {
+      remove(offer);
+    } else {
+      channel
+          .watchdog()
+          .run(deadline, () -> removeAndAnswer(offer, Frame.Type.REFUSE, PeerText.encode(why)));
+    }
+  }
+
   private void removeAndAnswer(IncomingMessage.Offer offer, Frame.Type answer, byte[] body)
       throws IOException {
-    inbox.removeFirst();
-    deadline.restart();
+    remove(offer);
+    version1.restart();
     channel.writer().writeControl(answer, offer.sequence(), 0, body);
   }
 
   /** The message has arrived whole, so a failure to write this frame is left to the next call. */
-  private void acknowledge(Frame.Type type, int sequence, long value) {
+  private void acknowledge(Frame.Type type, int sequence, long value, Deadline deadline) {
     try {
       if (!channel.state().hasEnded()) {
-        channel.writer().writeControl(type, sequence, value, FrameWriter.NO_BODY);
+        channel
+            .watchdog()
+            .run(
+                deadline,
+                () -> channel.writer().writeControl(type, sequence, value, FrameWriter.NO_BODY));
       }
     } catch (IOException e) {
       TransferLog.logger().log(System.Logger.Level.DEBUG, "Sending " + type, e);
+    } catch (OutOfMemoryError noTimer) {
+      channel.failures().onOfferAbandoned(noTimer);
     }
   }
 }

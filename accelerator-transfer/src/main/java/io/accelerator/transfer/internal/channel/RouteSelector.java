@@ -26,7 +26,7 @@ final class RouteSelector {
     this.config = config;
   }
 
-  SendRoute select(MessageRows source) {
+  SendRoute select(MessageRows source, Deadline deadline) {
     source.requireSameAccelerator(device);
     BufferChecks.requireOpen(source.buffer());
     if (source.size() > config.maxMessage()) {
@@ -39,6 +39,10 @@ final class RouteSelector {
     }
     if (!(source.buffer() instanceof DeviceBuffer buffer)) {
       return SendRoute.FROM_HOST;
+    }
+    if (deadline.isLimited() && !config.canConfirm() && !config.ipcRequired()) {
+      return SendRoute.staged(
+          "the receiver runs an earlier release, which could copy the source after a time-out");
     }
     SendRoute known = source.isStrided() ? null : exported.get(buffer);
     if (known != null) {

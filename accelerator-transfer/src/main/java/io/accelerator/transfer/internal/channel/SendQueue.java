@@ -19,16 +19,18 @@ public final class SendQueue {
     this.failures = failures;
   }
 
-  public Delivery send(MessageRows source) throws IOException {
-    return executor.call(prepare(source, /* blocking= */ true, Function.identity()));
+  public Delivery send(MessageRows source, Deadline deadline) throws IOException {
+    return executor.call(
+        prepare(source, deadline, /* blocking= */ true, Function.identity()), deadline);
   }
 
   /**
    * Queues a send. Converting its result here spares the caller a dependent future, which would
    * wrap failures.
    */
-  public <R> CompletableFuture<R> submit(MessageRows source, Function<Delivery, R> toResult) {
-    return executor.submit(prepare(source, /* blocking= */ false, toResult));
+  public <R> CompletableFuture<R> submit(
+      MessageRows source, Deadline deadline, Function<Delivery, R> toResult) {
+    return executor.submit(prepare(source, deadline, /* blocking= */ false, toResult), deadline);
   }
 
   /**
@@ -36,17 +38,17 @@ public final class SendQueue {
    * send skips that, since it reads the source in one copy that the buffer itself guards.
    */
   private <R> SerialExecutor.Call<R> prepare(
-      MessageRows source, boolean blocking, Function<Delivery, R> toResult) {
+      MessageRows source, Deadline deadline, boolean blocking, Function<Delivery, R> toResult) {
     try {
-      SendRoute route = routes.select(source);
+      SendRoute route = routes.select(source, deadline);
       if (blocking && route.protocol == WireProtocol.EAGER) {
-        return () -> toResult.apply(sender.send(source, route));
+        return () -> toResult.apply(sender.send(source, route, deadline));
       }
       MessageRows retained = source.retain();
       return new SerialExecutor.Call<>() {
         @Override
         public R run() throws IOException {
-          return toResult.apply(sender.sendAndRelease(retained, route));
+          return toResult.apply(sender.sendAndRelease(retained, route, deadline));
         }
 
         @Override

@@ -1,23 +1,27 @@
 package io.accelerator.transfer.internal.channel;
 
+import io.accelerator.transfer.internal.Timer;
 import io.accelerator.transfer.internal.TransferThreads;
 import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Runs calls one at a time, in the order they were made. A blocking call that finds none ahead of
  * it runs on the calling thread, which saves two hand-offs. If the queued calls need a thread and
- * none can start, they fail without having begun, and later calls work.
+ * none can start, they fail without having begun, and later calls work. So does a call whose
+ * deadline passes while it is queued.
  */
 final class SerialExecutor {
   /** A call that may throw an {@link IOException}. */
-  interface Call<T> {
+  interface Call<T extends @Nullable Object> {
     T run() throws IOException;
 
     /** Releases what the call holds. It is called instead of {@link #run}. */
@@ -25,8 +29,21 @@ final class SerialExecutor {
   }
 
   /** A queued call, whose future is completed on {@code completer}. */
-  private record Task<T>(Call<T> call, CompletableFuture<T> future, Executor completer) {
+  private static final class Task<T> {
+    final Call<T> call;
+    final CompletableFuture<T> future = new CompletableFuture<>();
+    final Executor completer;
+
+    /** Takes the task out of the queue at its deadline. */
+    @Nullable Future<?> expiry;
+
+    Task(Call<T> call, Executor completer) {
+      this.call = call;
+      this.completer = completer;
+    }
+
     void run() {
+      cancelExpiry();
       T result = null;
       Throwable failure = null;
       try {
@@ -38,10 +55,17 @@ final class SerialExecutor {
     }
 
     void abandon(Throwable failure) {
+      cancelExpiry();
       try {
         call.abandon();
       } finally {
         finish(null, failure);
+      }
+    }
+
+    private void cancelExpiry() {
+      if (expiry != null) {
+        expiry.cancel(false);
       }
     }
 
@@ -67,9 +91,9 @@ final class SerialExecutor {
   private boolean busy;
   private volatile @Nullable Thread worker;
 
-  <T> T call(Call<T> call) throws IOException {
+  <T> T call(Call<T> call, Deadline deadline) throws IOException {
     if (!tryAcquire()) {
-      return TransferThreads.join(enqueue(call, Runnable::run));
+      return TransferThreads.join(enqueue(call, deadline, Runnable::run));
     }
     try {
       return call.run();
@@ -81,40 +105,53 @@ final class SerialExecutor {
   }
 
   /** Queues a call. Its future completes on a separate thread, so callbacks delay no later call. */
-  <T> CompletableFuture<T> submit(Call<T> call) {
-    return enqueue(call, TransferThreads::runCallbacks);
+  <T> CompletableFuture<T> submit(Call<T> call, Deadline deadline) {
+    return enqueue(call, deadline, TransferThreads::runCallbacks);
   }
 
   /** Waits for the calls made so far. It needs no thread. */
   void drain() {
-    CompletableFuture<Boolean> reached = new CompletableFuture<>();
+    Task<Boolean> reached = new Task<>(() -> true, Runnable::run);
     synchronized (this) {
       // Callbacks run on the worker, between two calls, only when no other thread can start.
       if (!busy || Thread.currentThread().equals(worker)) {
         return;
       }
-      waiting.add(new Task<>(() -> true, reached, Runnable::run));
+      waiting.add(reached);
     }
-    reached.exceptionally(abandoned -> true).join();
+    reached.future.exceptionally(abandoned -> true).join();
   }
 
-  private <T> CompletableFuture<T> enqueue(Call<T> call, Executor completer) {
-    CompletableFuture<T> future;
+  private <T> CompletableFuture<T> enqueue(Call<T> call, Deadline deadline, Executor completer) {
+    Task<T> task;
     boolean first;
     try {
-      future = new CompletableFuture<>();
+      task = new Task<>(call, completer);
       synchronized (this) {
-        waiting.add(new Task<>(call, future, completer));
+        if (busy && deadline.isLimited()) {
+          task.expiry = Timer.schedule(deadline.remaining(), () -> expire(task, deadline));
+        }
+        waiting.add(task);
         first = tryAcquire();
       }
-    } catch (OutOfMemoryError heapIsFull) {
+    } catch (OutOfMemoryError noHeapOrThread) {
       call.abandon();
-      throw heapIsFull;
+      throw noHeapOrThread;
     }
     if (first) {
       startWorker();
     }
-    return future;
+    return task.future;
+  }
+
+  private void expire(Task<?> task, Deadline deadline) {
+    SocketTimeoutException failure = deadline.withdrawn("earlier calls");
+    synchronized (this) {
+      if (!waiting.remove(task)) {
+        return;
+      }
+    }
+    task.abandon(failure);
   }
 
   private void startWorker() {

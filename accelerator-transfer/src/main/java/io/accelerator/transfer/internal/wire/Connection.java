@@ -56,7 +56,7 @@ public final class Connection {
   private volatile CompletableFuture<?> callersWait = backgroundWrite;
   private volatile CompletableFuture<?> lastWrite = backgroundWrite;
   private volatile boolean writersReleased;
-  private volatile boolean writeFailed;
+  private volatile boolean muted;
   private volatile boolean closed;
   private boolean lastFrameBegun;
 
@@ -74,6 +74,9 @@ public final class Connection {
     if (out instanceof NetworkChannel socket
         && socket.supportedOptions().contains(StandardSocketOptions.TCP_NODELAY)) {
       socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
+    }
+    if (out instanceof SocketStreams streams) {
+      streams.configure();
     }
     if (isJdkSelectable(in) && isJdkSelectable(out)) {
       readable = selectorFor((SelectableChannel) in, SelectionKey.OP_READ);
@@ -193,6 +196,11 @@ public final class Connection {
     }
   }
 
+  /** Writes no more bytes, not even the rest of a frame. */
+  public void mute() {
+    muted = true;
+  }
+
   /** Fails every {@link #write}, now and later, and leaves the connection open. */
   public void releaseWriters() {
     writersReleased = true;
@@ -253,13 +261,13 @@ public final class Connection {
    * a message. So nothing is written after a failure.
    */
   private int writeSome(ByteBuffer frame) throws IOException {
-    if (writeFailed) {
+    if (muted) {
       throw new ClosedChannelException();
     }
     try {
       return out.write(frame);
     } catch (IOException | RuntimeException | Error e) {
-      writeFailed = true;
+      muted = true;
       throw e;
     }
   }

@@ -38,7 +38,8 @@ public record Frame(Type type, int length, int sequence, long value, int bodyChe
     DONE(8, 0),
     REFUSE(9, MAX_TEXT),
     CLOSE(10, MAX_TEXT),
-    CONFIRM(11, 0, 2);
+    CONFIRM(11, 0, 2),
+    WITHDRAW(12, 0, 2);
 
     private final int code;
     private final int maxLength;

@@ -96,8 +96,10 @@ public final class FrameDecoder {
       if (count < 0) {
         throw new IOException(
             header.position() == 0
-                ? "The peer disconnected without closing its channel. Check whether it died."
-                : "The peer disconnected in the middle of a frame. Check whether it died.");
+                ? "The peer disconnected without closing its channel. Check whether it died,"
+                    + " aborted or timed out."
+                : "The peer disconnected in the middle of a frame. Check whether it died, aborted"
+                    + " or timed out.");
       }
       if (frame == null) {
         Frame.checkStart(header, header.position(), version);
