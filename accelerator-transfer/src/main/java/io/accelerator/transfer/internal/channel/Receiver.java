@@ -160,9 +160,11 @@ final class Receiver {
     String whyNoIpc =
         target.isStrided() ? STRIDED : ipc.tryCopy(descriptor, target.buffer(), deadline);
     if (whyNoIpc == null) {
-      return channel.config().canConfirm()
-          ? channel.watchdog().<@Nullable Delivery>call(deadline, () -> awaitConfirmation(offer))
-          : acceptUnconfirmed(offer, target, deadline);
+      if (!channel.config().canConfirm()) {
+        return acceptUnconfirmed(offer, target, deadline);
+      }
+      boolean confirmed = channel.watchdog().call(deadline, () -> awaitConfirmation(offer));
+      return confirmed ? Delivery.ipc(offer.size()) : null;
     }
     if (!ipcRequired) {
       return receiveStaged(offer, target, PeerText.printable(whyNoIpc), deadline);
@@ -179,14 +181,14 @@ final class Receiver {
   /**
    * Asks the sender whether it had given up, and so may have reused its memory, during the copy.
    */
-  private @Nullable Delivery awaitConfirmation(IncomingMessage.Offer offer) throws IOException {
+  private boolean awaitConfirmation(IncomingMessage.Offer offer) throws IOException {
     channel.state().requireNotEnded();
     InFlightMessages inFlight = channel.inFlight();
     inFlight.unconfirmed = offer.sequence();
     try {
       removeAndAnswer(offer, Frame.Type.DONE, FrameWriter.NO_BODY);
       awaitSender(() -> inFlight.unconfirmed == null || offer.isWithdrawn());
-      return inFlight.unconfirmed == null ? Delivery.ipc(offer.size()) : null;
+      return inFlight.unconfirmed == null;
     } catch (RuntimeException | Error e) {
       channel.failures().onOfferAbandoned(e);
       throw e;

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SerialExecutor {
   /** A call that may throw an {@link IOException}. */
-  interface Call<T extends @Nullable Object> {
+  interface Call<T> {
     T run() throws IOException;
 
     /** Releases what the call holds. It is called instead of {@link #run}. */

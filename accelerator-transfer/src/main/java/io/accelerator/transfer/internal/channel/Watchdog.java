@@ -9,7 +9,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Enforces a deadline on the steps of a call that cannot be taken back, such as writing a frame. If
@@ -26,8 +25,7 @@ final class Watchdog {
   }
 
   /** Runs a step. If it fails because it was overdue, this throws the time-out instead. */
-  <T extends @Nullable Object> T call(Deadline deadline, SerialExecutor.Call<T> step)
-      throws IOException {
+  <T> T call(Deadline deadline, SerialExecutor.Call<T> step) throws IOException {
     if (!deadline.isLimited()) {
       return step.run();
     }
