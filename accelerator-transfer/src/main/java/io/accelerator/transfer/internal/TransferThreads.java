@@ -1,5 +1,7 @@
 package io.accelerator.transfer.internal;
 
+import io.accelerator.Accelerator;
+import io.accelerator.internal.util.CallbackExecutor;
 import io.accelerator.internal.util.DaemonThreads;
 import io.accelerator.internal.util.ElasticPool;
 import io.accelerator.internal.util.Uninterruptibly;
@@ -64,13 +66,29 @@ public final class TransferThreads {
     }
   }
 
-  /** Completes a user's future on a bounded pool, or on the calling thread if none can start. */
-  public static void runCallbacks(Runnable complete) {
+  /** Returns where the futures of an accelerator's users complete. */
+  public static Executor callbacksOf(Accelerator accelerator) {
+    return complete -> runCallbacks(() -> CallbackExecutor.of(accelerator).handOver(complete));
+  }
+
+  /** Runs callbacks on a bounded pool, or on the calling thread if no other can start. */
+  private static void runCallbacks(Runnable complete) {
     try {
       CALLBACKS.execute(complete);
     } catch (OutOfMemoryError noThread) {
       complete.run();
     }
+  }
+
+  /** Runs an action when a future completes or fails, unless it is cancelled. */
+  public static void unlessCancelled(CompletableFuture<?> future, Runnable action) {
+    var unused =
+        future.whenComplete(
+            (result, failure) -> {
+              if (!future.isCancelled()) {
+                action.run();
+              }
+            });
   }
 
   /** Runs a step that others wait for, and that is safe to repeat. */

@@ -4,12 +4,14 @@ import io.accelerator.Device;
 import io.accelerator.transfer.internal.DeferredReleases;
 import io.accelerator.transfer.internal.PinRegistry;
 import io.accelerator.transfer.internal.TransferSettings;
+import io.accelerator.transfer.internal.TransferThreads;
 import io.accelerator.transfer.internal.segment.SegmentMapper;
 import io.accelerator.transfer.internal.wire.Connection;
 import io.accelerator.transfer.internal.wire.ConnectionReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
@@ -87,8 +89,9 @@ public final class ChannelEndpoint implements AutoCloseable {
             memory, config, state, devices, failures, credits, inFlight, writer, waiter, watchdog);
     Sender sender = new Sender(context);
     Receiver receiver = new Receiver(context, inbox, ring, ipc, timeouts.confirm());
-    sends = new SendQueue(new RouteSelector(device, config), sender, failures);
-    receives = new ReceiveQueue(device, receiver, failures);
+    Executor callbacks = TransferThreads.callbacksOf(device.accelerator());
+    sends = new SendQueue(new RouteSelector(device, config), sender, failures, callbacks);
+    receives = new ReceiveQueue(device, receiver, failures, callbacks);
 
     state.whenEnded(disconnector::start);
     devices.whenUnusable(failures::checkDevices);

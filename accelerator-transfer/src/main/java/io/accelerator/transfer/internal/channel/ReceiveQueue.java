@@ -4,6 +4,7 @@ import io.accelerator.Device;
 import io.accelerator.transfer.internal.BufferChecks;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 
 /** Checks each receive on the calling thread, then runs the receives one at a time, in order. */
@@ -11,12 +12,13 @@ public final class ReceiveQueue {
   private final Device device;
   private final Receiver receiver;
   private final FailurePolicy failures;
-  private final SerialExecutor executor = new SerialExecutor();
+  private final SerialExecutor executor;
 
-  ReceiveQueue(Device device, Receiver receiver, FailurePolicy failures) {
+  ReceiveQueue(Device device, Receiver receiver, FailurePolicy failures, Executor callbacks) {
     this.device = device;
     this.receiver = receiver;
     this.failures = failures;
+    executor = new SerialExecutor(callbacks);
   }
 
   public Delivery receive(MessageRows target, Deadline deadline) throws IOException {

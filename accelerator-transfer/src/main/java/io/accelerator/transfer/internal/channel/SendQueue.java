@@ -2,6 +2,7 @@ package io.accelerator.transfer.internal.channel;
 
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 
 /**
@@ -11,12 +12,13 @@ public final class SendQueue {
   private final RouteSelector routes;
   private final Sender sender;
   private final FailurePolicy failures;
-  private final SerialExecutor executor = new SerialExecutor();
+  private final SerialExecutor executor;
 
-  SendQueue(RouteSelector routes, Sender sender, FailurePolicy failures) {
+  SendQueue(RouteSelector routes, Sender sender, FailurePolicy failures, Executor callbacks) {
     this.routes = routes;
     this.sender = sender;
     this.failures = failures;
+    executor = new SerialExecutor(callbacks);
   }
 
   public Delivery send(MessageRows source, Deadline deadline) throws IOException {

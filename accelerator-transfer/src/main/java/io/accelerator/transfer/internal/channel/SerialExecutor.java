@@ -88,8 +88,13 @@ final class SerialExecutor {
   private final Queue<Task<?>> waiting = new ConcurrentLinkedQueue<>();
 
   private final Runnable runWaiting = this::runWaiting;
+  private final Executor callbacks;
   private boolean busy;
   private volatile @Nullable Thread worker;
+
+  SerialExecutor(Executor callbacks) {
+    this.callbacks = callbacks;
+  }
 
   <T> T call(Call<T> call, Deadline deadline) throws IOException {
     if (!tryAcquire()) {
@@ -106,7 +111,7 @@ final class SerialExecutor {
 
   /** Queues a call. Its future completes on a separate thread, so callbacks delay no later call. */
   <T> CompletableFuture<T> submit(Call<T> call, Deadline deadline) {
-    return enqueue(call, deadline, TransferThreads::runCallbacks);
+    return enqueue(call, deadline, callbacks);
   }
 
   /** Waits for the calls made so far. It needs no thread. */

@@ -3,6 +3,7 @@ package io.accelerator.transfer.internal.channel;
 import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.transfer.internal.PinRegistry;
+import io.accelerator.transfer.internal.TransferThreads;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -25,7 +26,7 @@ final class UsedDevices {
   /** Sets what runs when {@link #requireUsable} starts to throw. Call it before any message. */
   void whenUnusable(Runnable action) {
     onUnusable = action;
-    var unused = closure.thenRun(action);
+    TransferThreads.unlessCancelled(closure, action);
   }
 
   /** Records the devices that a message needs. The first such message pins the host registry. */

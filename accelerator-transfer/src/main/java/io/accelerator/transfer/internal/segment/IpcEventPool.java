@@ -5,6 +5,7 @@ import io.accelerator.DeviceEvent;
 import io.accelerator.model.EventOption;
 import io.accelerator.model.IpcHandle;
 import io.accelerator.transfer.internal.Closer;
+import io.accelerator.transfer.internal.TransferThreads;
 import java.util.Deque;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -46,7 +47,7 @@ public final class IpcEventPool {
             });
     if (pool.watching.compareAndSet(false, true)) {
       // A segment that is never closed must not keep its accelerator reachable.
-      var unused = pool.closure.thenRun(() -> POOLS.remove(device, pool));
+      TransferThreads.unlessCancelled(pool.closure, () -> POOLS.remove(device, pool));
     }
     return pool;
   }

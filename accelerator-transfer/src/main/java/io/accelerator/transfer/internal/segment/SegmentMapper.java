@@ -73,12 +73,21 @@ public final class SegmentMapper implements AutoCloseable {
     }
     CompletableFuture<?> done = event.whenDone();
     try {
-      awaitUnlessClosed(done::isDone);
-      done.join();
+      // The future alone is not enough: it may complete on an executor that this call occupies.
+      awaitUnlessClosed(() -> done.isDone() || isOpenAndDone(event));
+      done.getNow(null);
     } catch (CompletionException e) {
       throw Threads.rethrow(Objects.requireNonNull(e.getCause()));
     } finally {
       done.cancel(false);
+    }
+  }
+
+  private static boolean isOpenAndDone(DeviceEvent event) {
+    try {
+      return event.isDone();
+    } catch (IllegalStateException closed) {
+      return false;
     }
   }
 
