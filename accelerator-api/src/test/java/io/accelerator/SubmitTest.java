@@ -25,10 +25,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Another library's launch, through {@link DeviceStream#submit}. */
 class SubmitTest extends FakeBackendFixture {
-  private static final LongConsumer MUST_NOT_RUN =
-      nativeStream -> {
-        throw new AssertionError("The launch ran.");
-      };
+  private static void mustNotRun(long nativeStream) {
+    throw new AssertionError("The launch ran on stream " + nativeStream);
+  }
 
   private LongConsumer fills(MemoryBuffer buffer, int value) {
     long address = buffer.address();
@@ -154,9 +153,10 @@ class SubmitTest extends FakeBackendFixture {
 
     assertRefused(
         IllegalStateException.class,
-        () -> stream.submit(List.of(good, good, closed), MUST_NOT_RUN));
+        () -> stream.submit(List.of(good, good, closed), SubmitTest::mustNotRun));
     assertRefused(
-        NullPointerException.class, () -> stream.submit(Arrays.asList(good, null), MUST_NOT_RUN));
+        NullPointerException.class,
+        () -> stream.submit(Arrays.asList(good, null), SubmitTest::mustNotRun));
     BackgroundCall.start(good::close).join();
   }
 
@@ -164,7 +164,8 @@ class SubmitTest extends FakeBackendFixture {
   void aDeviceThatHidesItsStreamsRefuses() {
     backend.capabilities.remove(Capability.INTEROP);
 
-    assertFails(Kind.UNSUPPORTED, () -> device().createStream().submit(List.of(), MUST_NOT_RUN));
+    assertFails(
+        Kind.UNSUPPORTED, () -> device().createStream().submit(List.of(), SubmitTest::mustNotRun));
   }
 
   @Test

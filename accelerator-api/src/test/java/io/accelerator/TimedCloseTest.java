@@ -48,6 +48,7 @@ class TimedCloseTest extends FakeBackendFixture {
 
   @Test
   void workThatHangsIsAbandonedAndListedUntilTheNextClose() {
+    builder.set("accelerator.leaks", "fail");
     DeviceBuffer used = device().allocate(8);
     DeviceStream stream = device().createStream();
     DeviceStream idle = device().createStream();

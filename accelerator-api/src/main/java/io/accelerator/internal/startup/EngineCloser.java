@@ -160,7 +160,7 @@ public final class EngineCloser {
 
   private void reportLeaks() {
     List<Resource> leaks = unreported.getAndSet(null);
-    if (leaks != null) {
+    if (leaks != null && !registry.isAbandoned()) { // What was abandoned has been listed.
       leakPolicy.report(provider, leaks);
     }
   }

@@ -11,7 +11,6 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.TreeSet;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +46,6 @@ final class PollSchedule {
   private final Map<Object, StreamQueue> byStream = new HashMap<>();
   private final List<StreamQueue> arrivals = new ArrayList<>();
   private volatile boolean hasArrivals;
-  private final BooleanSupplier onArrival = () -> hasArrivals;
   private volatile long lastActivity;
 
   /** Only the polling thread uses this, so putting back the queue that it took never allocates. */
@@ -122,10 +120,10 @@ final class PollSchedule {
   /** Pauses until a stream is due or a new one arrives. */
   private void pause(@Nullable StreamQueue next, long now) {
     if (next != null && isWorthSpinningFor(next, now)) {
-      Spin.pause(now - next.lastProgress, next.due, onArrival);
+      Spin.pause(now - next.lastProgress, next.due, () -> hasArrivals);
     } else if (expectsArrival()) {
       long end = lastActivity + LINGER_NANOS;
-      Spin.pause(0, next != null && next.due - end < 0 ? next.due : end, onArrival);
+      Spin.pause(0, next != null && next.due - end < 0 ? next.due : end, () -> hasArrivals);
     } else {
       LockSupport.parkNanos(next == null ? LONGEST_PAUSE_NANOS : next.due - now);
     }

@@ -18,8 +18,8 @@ public final class Spin {
   /** Queries with no pause would keep a driver's locks from the threads that queue work. */
   private static final long SHORTEST_PAUSE_NANOS = 1_000;
 
-  /** A pause is this fraction of the time waited, so the end is seen less than 2% late. */
-  private static final int PAUSE_DIVISOR = 64;
+  /** A pause is this fraction of the time waited, so the end is seen less than 1% late. */
+  private static final int PAUSE_DIVISOR = 128;
 
   /** A longer wait yields in each pause, so that other threads can have its core or carrier. */
   private static final long YIELD_AFTER_NANOS = 500_000;
