@@ -18,6 +18,14 @@ public interface Probes {
    */
   Gate hold(long stream);
 
+  /**
+   * Returns whether {@link IpcEvents#openIpcEventHandle} refuses the token of an event that its
+   * exporter has destroyed. Return false only if the driver cannot tell.
+   */
+  default boolean refusesStaleEventTokens() {
+    return true;
+  }
+
   /** Returns the placements that {@link #allocateForeign} offers. */
   default Set<Placement> foreignPlacements() {
     return Set.of();
