@@ -12,8 +12,7 @@ public final class Spin {
   public static final long LIMIT_NANOS = 10_000_000;
 
   private static final int CORES = Runtime.getRuntime().availableProcessors();
-  private static final Semaphore SPINNERS =
-      new Semaphore(isWorthwhile() ? Math.max(1, CORES / 4) : 0);
+  private static final Semaphore SPINNERS = new Semaphore(Math.max(1, CORES / 4));
 
   /** Queries with no pause would keep a driver's locks from the threads that queue work. */
   private static final long SHORTEST_PAUSE_NANOS = 1_000;
@@ -24,16 +23,24 @@ public final class Spin {
   /** A longer wait yields in each pause, so that other threads can have its core or carrier. */
   private static final long YIELD_AFTER_NANOS = 500_000;
 
+  /** A yield that lasts this long shows that other threads need the cores. */
+  private static final long SLOW_YIELD_NANOS = 1_000_000;
+
+  /** Nobody spins for this long after a slow yield. */
+  private static final long BACK_OFF_NANOS = 50_000_000;
+
+  private static volatile long backOffUntil = System.nanoTime();
+
   private Spin() {}
 
-  /** Returns false on a single core, where spinning only delays what it waits for. */
+  /** Returns false while no core is to spare, since spinning may then delay what it waits for. */
   public static boolean isWorthwhile() {
-    return CORES > 1;
+    return CORES > 1 && System.nanoTime() - backOffUntil >= 0;
   }
 
   /** Returns whether the caller may spin. After true, it must {@link #leave()}. */
   public static boolean tryEnter() {
-    return SPINNERS.tryAcquire();
+    return isWorthwhile() && SPINNERS.tryAcquire();
   }
 
   public static void leave() {
@@ -47,12 +54,12 @@ public final class Spin {
 
   /**
    * Polls until the condition holds. It returns false once the given time or {@link #LIMIT_NANOS}
-   * has passed, or if the thread is interrupted, whose status it keeps.
+   * has passed, if the cores get busy, or if the thread is interrupted, whose status it keeps.
    */
   public static boolean until(BooleanSupplier condition, long nanos) {
     long limit = Math.min(nanos, LIMIT_NANOS);
     long start = System.nanoTime();
-    while (!Thread.currentThread().isInterrupted()) {
+    while (isWorthwhile() && !Thread.currentThread().isInterrupted()) {
       if (condition.getAsBoolean()) {
         return true;
       }
@@ -69,7 +76,12 @@ public final class Spin {
   @SuppressWarnings("ThreadPriorityCheck") // The yield is for fairness, not for correctness.
   public static void pause(long waitedNanos, long end, BooleanSupplier wake) {
     if (waitedNanos > YIELD_AFTER_NANOS) {
+      long before = System.nanoTime();
       Thread.yield();
+      long after = System.nanoTime();
+      if (after - before > SLOW_YIELD_NANOS) {
+        backOffUntil = after + BACK_OFF_NANOS;
+      }
     }
     while (end - System.nanoTime() > 0 && !wake.getAsBoolean()) {
       Thread.onSpinWait();
