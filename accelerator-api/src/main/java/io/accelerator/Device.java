@@ -2,6 +2,7 @@ package io.accelerator;
 
 import io.accelerator.internal.device.CheckedDevice;
 import io.accelerator.internal.memory.BufferView;
+import io.accelerator.internal.pool.Pool;
 import io.accelerator.internal.startup.Engine;
 import io.accelerator.internal.stream.DeviceState;
 import io.accelerator.internal.stream.StreamState;
@@ -185,6 +186,28 @@ public final class Device {
     }
     return new HostBuffer(
         engine, engine.guard.use(() -> engine.allocator.onDevice(state, MemoryKind.PINNED, size)));
+  }
+
+  /**
+   * Creates a pool of {@link MemoryKind#DEVICE} memory. It reserves nothing yet, so the limit may
+   * be more than is free.
+   *
+   * @param limit the most bytes that the pool may hold
+   * @throws IllegalArgumentException if the limit is negative
+   */
+  public BufferPool<DeviceBuffer> createPool(long limit) {
+    return new BufferPool<>(
+        pool(MemoryKind.DEVICE, limit), view -> new DeviceBuffer(engine, this, view));
+  }
+
+  /** Like {@link #createPool}, for the memory that {@link #allocatePinned} gives. */
+  public BufferPool<HostBuffer> createPinnedPool(long limit) {
+    MemoryKind kind = supports(Capability.PINNED_MEMORY) ? MemoryKind.PINNED : MemoryKind.HOST;
+    return new BufferPool<>(pool(kind, limit), view -> new HostBuffer(engine, view));
+  }
+
+  private Pool pool(MemoryKind kind, long limit) {
+    return Pool.open(engine.guard, engine.allocator, state, kind, limit);
   }
 
   /**

@@ -33,6 +33,14 @@ public final class DeviceBuffer extends MemoryBuffer {
   }
 
   /**
+   * Returns whether this memory comes from a {@link BufferPool}. Its {@linkplain #ipcHandle() IPC
+   * handle} would then expose the pool's other buffers too.
+   */
+  public boolean isPooled() {
+    return view.owner().isPooled();
+  }
+
+  /**
    * Returns whether {@link #ipcHandle()} can export this buffer. As a rule, only plain device
    * memory can be exported.
    */

@@ -70,8 +70,8 @@ public abstract sealed class MemoryBuffer implements AutoCloseable
    * another process. The view must be closed, and stays usable until then.
    *
    * <p>Closing the buffer that owns the memory still refuses new use of that buffer at once, and
-   * then <b>waits until the view is closed</b>. Closing a stream-ordered buffer does not wait: its
-   * memory is freed once the view is closed. Closing the accelerator closes the view.
+   * then <b>waits until the view is closed</b>. Closing a stream-ordered or pooled buffer does not wait: its
+   * memory is released once the view is closed. Closing the accelerator closes the view.
    */
   public abstract MemoryBuffer retain();
 
@@ -264,6 +264,8 @@ public abstract sealed class MemoryBuffer implements AutoCloseable
    *
    * <ul>
    *   <li>A stream-ordered buffer does not wait. Its memory is freed after the work queued on it.
+   *   <li>A {@linkplain BufferPool pool's} buffer does not wait. Its memory goes back to the pool
+   *       after the work queued on it.
    *   <li>A buffer that wraps other code's memory frees nothing, and runs its release action.
    *   <li>A slice only refuses further use of itself.
    *   <li>A {@linkplain #retain() retained view} stops keeping the memory alive.

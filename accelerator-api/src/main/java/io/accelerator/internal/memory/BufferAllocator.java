@@ -16,6 +16,7 @@ import io.accelerator.model.MemoryKind;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,10 +30,21 @@ public final class BufferAllocator {
   private final BlockingCalls hostCalls;
 
   private final Map<DeviceState, QueuedFrees> queuedFrees = new ConcurrentHashMap<>();
+  private final Map<DeviceState, Executor> freeThreads = new ConcurrentHashMap<>();
 
   public BufferAllocator(ResourceRegistry registry, WorkerPools workers) {
     this.registry = registry;
     this.hostCalls = workers.newDriverCalls("host");
+  }
+
+  public ResourceRegistry registry() {
+    return registry;
+  }
+
+  /** Returns the thread for those of a device's frees that no caller waits for. */
+  public Executor freeThread(DeviceState device) {
+    return freeThreads.computeIfAbsent(
+        device, unused -> device.checked().workers().newSingleThread("free"));
   }
 
   public BufferView onHost(long size) {
@@ -139,7 +151,7 @@ public final class BufferAllocator {
     return BufferView.open(new MemoryOwner(registry, "buffer", extent, free, MemoryOwner.NOTHING));
   }
 
-  static void requireSize(long size) {
+  public static void requireSize(long size) {
     if (size < 0) {
       throw new IllegalArgumentException(
           "A buffer cannot have %s bytes. If that came from multiplying ints, make one a long."

@@ -34,7 +34,7 @@ public final class BufferView {
   }
 
   /** Registers a new owner, and returns the view of all its memory. Closing that view closes it. */
-  static BufferView open(MemoryOwner owner) {
+  public static BufferView open(MemoryOwner owner) {
     BufferView view =
         new BufferView(owner, owner, owner.extent().address(), owner.extent().size(), true);
     owner.registry().add(owner);

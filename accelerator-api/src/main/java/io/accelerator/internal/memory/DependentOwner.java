@@ -59,6 +59,11 @@ final class DependentOwner extends MemoryOwner {
   }
 
   @Override
+  public boolean isPooled() {
+    return parent.isPooled();
+  }
+
+  @Override
   boolean isShareable() {
     return false;
   }

@@ -35,7 +35,7 @@ public class MemoryOwner extends Resource {
   public record Extent(
       long address, long size, AddressInfo info, @Nullable DeviceState device, boolean readOnly) {}
 
-  static final Runnable NOTHING = () -> {};
+  protected static final Runnable NOTHING = () -> {};
 
   private final String label;
   private final Extent extent;
@@ -51,7 +51,7 @@ public class MemoryOwner extends Resource {
    * @param free frees the memory, once no work uses it
    * @param userAction runs after the release
    */
-  MemoryOwner(
+  protected MemoryOwner(
       ResourceRegistry registry, String label, Extent extent, Runnable free, Runnable userAction) {
     super(registry);
     this.label = label;
@@ -84,6 +84,16 @@ public class MemoryOwner extends Resource {
   /** Returns whether the memory may be exported at all. */
   boolean isShareable() {
     return true;
+  }
+
+  /** Returns whether the memory is a block of a pool, whose allocation holds other buffers too. */
+  public boolean isPooled() {
+    return false;
+  }
+
+  /** Returns the queued work that is not known to have ended. */
+  protected final List<PendingWork.Use> pendingUses() {
+    return pendingWork.pending();
   }
 
   /** Makes a stream's later work wait for a stream-ordered allocation. */
@@ -128,6 +138,10 @@ public class MemoryOwner extends Resource {
   protected void prepareRelease() {
     registry().awaitStrayWork();
     pendingWork.awaitQuietly();
+    closeDependents();
+  }
+
+  protected final void closeDependents() {
     for (MemoryOwner next = anyDependent(); next != null; next = anyDependent()) {
       next.closeOrKeep();
     }

@@ -13,10 +13,11 @@ import org.jspecify.annotations.Nullable;
  * The last submission of each stream that has work queued on some memory. The first few streams,
  * and default streams, are in a list. The rest are in a map, so that no call scans them all.
  */
-final class PendingWork {
+public final class PendingWork {
   private static final int LISTED = 8;
 
-  record Use(StreamState stream, long submission) {}
+  /** The work on a stream up to one submission. */
+  public record Use(StreamState stream, long submission) {}
 
   /** Changed in place, so that using a buffer again allocates nothing. */
   private static final class Slot {

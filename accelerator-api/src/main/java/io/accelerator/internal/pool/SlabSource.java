@@ -1,0 +1,66 @@
+package io.accelerator.internal.pool;
+
+import io.accelerator.internal.device.CheckedDevice;
+import io.accelerator.internal.host.NativeMemory;
+import io.accelerator.internal.memory.MemoryOwner.Extent;
+import io.accelerator.internal.stream.DeviceState;
+import io.accelerator.model.AddressInfo;
+import io.accelerator.model.MemoryKind;
+
+/** Allocates and frees the slabs of one pool. */
+final class SlabSource {
+  private final DeviceState device;
+  private final CheckedDevice checked;
+  private final MemoryKind kind;
+  private final AddressInfo info;
+
+  /** Stays 0 until the driver gives an address that is not aligned, as OpenCL's may. */
+  private int padding;
+
+  /** Makes a source of {@code DEVICE} or {@code PINNED} memory, or of pageable {@code HOST}. */
+  SlabSource(DeviceState device, MemoryKind kind) {
+    this.device = device;
+    this.checked = device.checked();
+    this.kind = kind;
+    this.info = kind == MemoryKind.HOST ? AddressInfo.HOST : checked.describe(kind);
+  }
+
+  Extent extent(long address, long size) {
+    return new Extent(address, size, info, kind == MemoryKind.HOST ? null : device, false);
+  }
+
+  /** Returns a size above which the driver need not be asked. */
+  long capacity() {
+    return info.isDevice() ? checked.info().totalMemory() : Long.MAX_VALUE - Slab.ALIGNMENT;
+  }
+
+  /** Allocates a slab. One thread at a time calls this. */
+  Slab allocate(long size) {
+    long padded = size + padding;
+    long base =
+        kind == MemoryKind.HOST
+            ? checked.callBlocking(() -> NativeMemory.allocate(padded))
+            : checked.allocate(kind, padded);
+    Slab slab = new Slab(base, size, padding);
+    if (slab.start() - base <= padding) {
+      return slab;
+    }
+    padding = Slab.ALIGNMENT - 1;
+    free(slab);
+    return allocate(size);
+  }
+
+  /** Frees a slab, which may wait for all work on the device. */
+  void free(Slab slab) {
+    if (kind == MemoryKind.HOST) {
+      NativeMemory.free(slab.base());
+    } else {
+      checked.free(kind, slab.base(), slab.size() + slab.padding());
+    }
+  }
+
+  @Override
+  public String toString() {
+    return info.kind() + " memory, " + checked;
+  }
+}
