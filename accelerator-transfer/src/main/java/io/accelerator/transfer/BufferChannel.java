@@ -1,5 +1,6 @@
 package io.accelerator.transfer;
 
+import io.accelerator.Blocks;
 import io.accelerator.Device;
 import io.accelerator.DeviceStream;
 import io.accelerator.MemoryBuffer;
@@ -8,6 +9,7 @@ import io.accelerator.transfer.internal.PinRegistry;
 import io.accelerator.transfer.internal.channel.ChannelEndpoint;
 import io.accelerator.transfer.internal.channel.Deadline;
 import io.accelerator.transfer.internal.channel.Handshake;
+import io.accelerator.transfer.internal.channel.MessageBlocks;
 import io.accelerator.transfer.internal.channel.MessageRows;
 import io.accelerator.transfer.internal.channel.NegotiatedConfig;
 import io.accelerator.transfer.internal.channel.PeerTimeouts;
@@ -23,6 +25,7 @@ import java.nio.channels.ByteChannel;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.WritableByteChannel;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +37,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Sends buffers to another process and receives its own, over connections that the caller makes.
  * Host or device memory may be on either side, in any size. Each {@link TransferResult} says which
- * protocol carried a message, and why.
+ * protocol and path carried a message, and why. Between one user's processes on one machine,
+ * messages bypass the connections, through shared memory or the device.
  *
  * <p><b>Order.</b> Messages arrive in the order of the calls that sent them, and receiving calls
  * take them in the order in which those calls were made. Both ends may send and receive at once.
@@ -172,6 +176,21 @@ public final class BufferChannel implements AutoCloseable {
   }
 
   /**
+   * Like {@link #send}, for a list of ranges. The message is their bytes in the list's order, and
+   * may be received in any layout.
+   *
+   * @throws IOException if the channel has ended
+   */
+  public TransferResult sendBlocks(Blocks src) throws IOException {
+    return TransferResult.of(endpoint.sends().send(MessageBlocks.of(src), deadline()));
+  }
+
+  /** Like {@link #sendBlocks}, without waiting, as {@link #sendAsync} does. */
+  public CompletableFuture<TransferResult> sendBlocksAsync(Blocks src) {
+    return endpoint.sends().submit(MessageBlocks.of(src), deadline(), TransferResult::of);
+  }
+
+  /**
    * Waits for the next message, and copies it to the start of a buffer. Eager messages that came
    * before the peer left can still be received.
    *
@@ -216,6 +235,23 @@ public final class BufferChannel implements AutoCloseable {
   }
 
   /**
+   * Like {@link #receive}, into a list of ranges. It fills them in order as far as the message
+   * goes, and leaves all other bytes alone.
+   *
+   * @throws IllegalArgumentException if two of the ranges overlap
+   * @throws AcceleratorException {@code UNSUPPORTED} as {@link #receiveRows} does
+   * @throws IOException if the channel has ended
+   */
+  public TransferResult receiveBlocks(Blocks dst) throws IOException {
+    return TransferResult.of(endpoint.receives().receive(MessageBlocks.of(dst), deadline()));
+  }
+
+  /** Like {@link #receiveBlocks}, without waiting, as {@link #sendAsync} does. */
+  public CompletableFuture<TransferResult> receiveBlocksAsync(Blocks dst) {
+    return endpoint.receives().submit(MessageBlocks.of(dst), deadline(), TransferResult::of);
+  }
+
+  /**
    * Waits for earlier receives and then for the next message, and returns its size without taking
    * it. The peer chooses that size, up to {@code accelerator.transfer.max-message}. If its sender
    * then times out and withdraws it, a receive gets the message after it.
@@ -243,10 +279,11 @@ public final class BufferChannel implements AutoCloseable {
 
   /**
    * Closes the channel's idle mappings of the peer's memory, which releases what the peer has
-   * freed. A driver may make this wait until the whole device is idle.
+   * freed, and frees its device buffer for staging. A driver may make this wait until the whole
+   * device is idle.
    */
   public void trim() {
-    endpoint.mapper().trim();
+    endpoint.trim();
   }
 
   /** Returns the counters of the channel's cache of mappings. It works on a closed channel too. */
@@ -265,8 +302,9 @@ public final class BufferChannel implements AutoCloseable {
    * other work on the device: if that is busy, the channel's memory is released in the background.
    *
    * <p>What was sent still arrives. If the peer is stalled, the connections stay open in the
-   * background until it has read everything, for up to ten minutes. If the JVM exits meanwhile, it
-   * waits up to ten seconds for that.
+   * background until it has read everything, for up to ten minutes. A {@link Socket} without a
+   * channel of its own, such as a TLS one, is closed after the five seconds instead. If the JVM
+   * exits meanwhile, it waits up to ten seconds for that.
    */
   @Override
   public void close() {
@@ -300,6 +338,7 @@ public final class BufferChannel implements AutoCloseable {
     private @Nullable PinRegistry registry;
     private Duration handshakeTimeout = Duration.ofSeconds(30);
     private PeerTimeouts peerTimeouts = PeerTimeouts.DEFAULT;
+    private Path sharedDirectory = Path.of("/dev/shm");
     private boolean used;
 
     private Builder(Device device) {
@@ -388,6 +427,12 @@ public final class BufferChannel implements AutoCloseable {
       return this;
     }
 
+    /** Moves the files of the shared memory, so that tests can make them fail. */
+    Builder sharedDirectory(Path directory) {
+      sharedDirectory = directory;
+      return this;
+    }
+
     /**
      * Waits for the peer to open its end, and agrees with it on IPC and on the lower of each limit.
      * From now on the channel owns the connections: if this fails, they are closed.
@@ -407,7 +452,7 @@ public final class BufferChannel implements AutoCloseable {
       used = true;
       try {
         NegotiatedConfig config =
-            Handshake.run(device.accelerator(), connections, handshakeTimeout);
+            Handshake.run(device.accelerator(), connections, sharedDirectory, handshakeTimeout);
         return new BufferChannel(
             device,
             config,

@@ -310,7 +310,12 @@ class ChannelFaultsTest extends TransferTestBase {
   @Test
   void aSendReportsTheDevicesFailureWhicheverStripeMeetsIt() throws Exception {
     SimSpy spy = new SimSpy();
-    Pair pair = pair(device(spy, "transfer.ipc=off"), device(), ConnectionKind.UNIX, 2);
+    Pair pair =
+        pair(
+            device(spy, "transfer.ipc=off"),
+            device("transfer.shared-memory=off"),
+            ConnectionKind.UNIX,
+            2);
     DeviceBuffer src = filled(pair.here(), BULK, 1);
     CompletableFuture<?> received = pair.far().receiveAsync(own(pair.there().allocate(BULK)));
     Thread caller = Thread.currentThread();

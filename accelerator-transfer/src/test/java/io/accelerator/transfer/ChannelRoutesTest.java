@@ -110,7 +110,7 @@ class ChannelRoutesTest extends TransferTestBase {
     Pair pair = pair(device(spy, settings), device(spy, settings));
     exchange(pair, 9);
     exchange(pair, BULK);
-    assertThat(spy.count("hostRegister")).isEqualTo(4);
+    assertThat(spy.count("hostRegister")).as("one try at each end").isEqualTo(2);
   }
 
   @Test

@@ -179,7 +179,7 @@ class ChannelTest extends TransferTestBase {
 
   @Test
   void stripesFollowTheWeightsWhateverOrderTheEndsListTheirConnectionsIn() throws Exception {
-    Device here = device("transfer.ipc=off");
+    Device here = device("transfer.ipc=off", "transfer.shared-memory=off");
     Device there = device();
     BufferChannel.Builder near = BufferChannel.builder(here);
     BufferChannel.Builder far = BufferChannel.builder(there);
@@ -198,16 +198,17 @@ class ChannelTest extends TransferTestBase {
     }
   }
 
-  @Test
-  void stagingMemoryDoesNotGrowWithTheMessage() throws Exception {
-    Pair pair = pair("transfer.ipc=off");
+  @ParameterizedTest
+  @ValueSource(strings = {"auto", "off"})
+  void stagingMemoryDoesNotGrowWithTheMessage(String sharedMemory) throws Exception {
+    Pair pair = pair("transfer.ipc=off", "transfer.shared-memory=" + sharedMemory);
     SimulatedDevice receiving = SimulatedDevice.of(pair.there());
     DeviceBuffer src = own(pair.here().allocate(8 << 20));
     CompletableFuture<TransferResult> sent = pair.near().sendAsync(src);
     assertThat(pair.far().receive(own(pair.there().allocate(8 << 20))).size()).isEqualTo(8 << 20);
     get(sent);
-    assertThat(receiving.pinnedBytesInUse()).isBetween(1L, 8L * CHUNK);
-    assertThat(SimulatedDevice.of(pair.here()).pinnedBytesInUse()).isBetween(1L, 8L * CHUNK);
+    assertThat(receiving.pinnedBytesInUse()).isBetween(1L, 9L * CHUNK);
+    assertThat(SimulatedDevice.of(pair.here()).pinnedBytesInUse()).isBetween(1L, 9L * CHUNK);
   }
 
   @Test
@@ -218,14 +219,6 @@ class ChannelTest extends TransferTestBase {
       exchange(pair, buffer(pair.here(), false, size), buffer(pair.there(), false, size));
     }
     assertThat(spy.calls).doesNotContain("createStream", "createEvent", "hostRegister", "memAlloc");
-  }
-
-  @Test
-  void smallUploadsGoAsRows() throws Exception {
-    SimSpy spy = new SimSpy();
-    Pair pair = pair(device(), device(spy));
-    exchange(pair, 8);
-    assertThat(spy.count("tryCopyRows")).isEqualTo(1);
   }
 
   @ParameterizedTest

@@ -27,6 +27,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
 import java.nio.channels.Channels;
 import java.nio.channels.WritableByteChannel;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -178,7 +179,7 @@ class StalledPeerTest extends TransferTestBase {
                 ends.get(0).write(ByteBuffer.wrap(bytes, offset, length));
               }
             });
-    Device device = device();
+    Device device = device("transfer.shared-memory=off");
     Pair pair =
         pair(
             device,
@@ -357,7 +358,11 @@ class StalledPeerTest extends TransferTestBase {
   private static ChannelEndpoint greetedLongAgoInVersion1(Device device, ByteChannel end)
       throws IOException {
     NegotiatedConfig real =
-        Handshake.run(device.accelerator(), List.of(new Connection(end, end, 1)), TIMEOUT);
+        Handshake.run(
+            device.accelerator(),
+            List.of(new Connection(end, end, 1)),
+            Path.of("missing"),
+            TIMEOUT);
     NegotiatedConfig old =
         new NegotiatedConfig(
             real.connections(),
@@ -368,7 +373,8 @@ class StalledPeerTest extends TransferTestBase {
             real.whyNoIpc(),
             real.reachableDevices(),
             1,
-            real.greetedAt() - Duration.ofSeconds(5).toNanos());
+            real.greetedAt() - Duration.ofSeconds(5).toNanos(),
+            real.paths());
     return ChannelEndpoint.start(device, old, null, PeerTimeouts.DEFAULT);
   }
 }

@@ -127,7 +127,7 @@ class TwoProcessesTest extends TransferTestBase {
             return 0;
           }
         };
-    Device device = device();
+    Device device = device("transfer.shared-memory=off");
     BufferChannel channel =
         own(
             BufferChannel.builder(device)

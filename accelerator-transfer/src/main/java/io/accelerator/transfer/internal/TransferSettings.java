@@ -15,6 +15,14 @@ public final class TransferSettings implements SettingGroup {
     REQUIRED
   }
 
+  /** Whether channels use shared memory. */
+  public enum SharedMemory {
+    AUTO,
+    OFF
+  }
+
+  public static final int DEFAULT_EAGER = 256 << 10;
+  public static final long MAX_DEVICE_STAGING = 64L << 30;
   public static final int MAX_EAGER = 16 << 20;
   public static final int MIN_CHUNK = 1 << 10;
   public static final int MAX_CHUNK = 64 << 20;
@@ -40,10 +48,23 @@ public final class TransferSettings implements SettingGroup {
           Ipc.AUTO,
           "Whether channels use IPC where it works, never, or fail rather than stage device"
               + " memory.");
+  public static final Setting<SharedMemory> SHARED_MEMORY =
+      Setting.ofEnum(
+          PREFIX + "shared-memory",
+          SharedMemory.AUTO,
+          "Whether channels between one user's processes on one machine use shared memory.");
+  public static final Setting<Long> DEVICE_STAGING =
+      Setting.ofBytes(
+          PREFIX + "device-staging",
+          128 << 20,
+          0,
+          MAX_DEVICE_STAGING,
+          "The largest device buffer through which a channel sends memory that has no IPC handle. 0"
+              + " turns that off.");
   public static final Setting<Long> EAGER_LIMIT =
       Setting.ofBytes(
           PREFIX + "eager-limit",
-          256 << 10,
+          DEFAULT_EAGER,
           0,
           MAX_EAGER,
           "The largest message that a channel sends without waiting for its receiver.");
@@ -94,6 +115,8 @@ public final class TransferSettings implements SettingGroup {
         REGISTER_WARNING,
         SYNC_MEMOPS,
         IPC,
+        SHARED_MEMORY,
+        DEVICE_STAGING,
         EAGER_LIMIT,
         CHUNK_SIZE,
         MAX_MESSAGE,

@@ -8,8 +8,14 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Passes frames between two connections, and can stall in both directions as a proxy may. */
+/**
+ * Passes frames between two connections, and can stall in both directions as a proxy may. It hides
+ * each end's wish for shared memory from the other, so that all frames come its way.
+ */
 public final class Relay implements AutoCloseable {
+  private static final int HELLO = 1;
+  private static final long SHARED_MEMORY_BIT = 1 << 16;
+
   private final List<ByteChannel> nearEnds = ConnectionKind.UNIX.connect();
   private final List<ByteChannel> farEnds = ConnectionKind.UNIX.connect();
   private final AtomicInteger framesLeft = new AtomicInteger(Integer.MAX_VALUE);
@@ -55,6 +61,11 @@ public final class Relay implements AutoCloseable {
       while (true) {
         ByteBuffer header = read(from, Frame.BYTES);
         ByteBuffer body = read(from, header.getInt(8));
+        if (header.getShort(6) == HELLO) {
+          long value = header.getLong(16) & ~SHARED_MEMORY_BIT;
+          new Frame(Frame.Type.HELLO, body.limit(), header.getInt(12), value, header.getInt(24))
+              .writeTo(header);
+        }
         if (framesLeft.getAndDecrement() <= 0) {
           framesHeld.incrementAndGet();
           stalled.complete(true);

@@ -27,6 +27,7 @@ public final class ChannelEndpoint implements AutoCloseable {
   private final StagingMemory memory;
   private final FrameWaiter waiter;
   private final IpcCopier ipc;
+  private final DeviceStaging staging;
   private final Disconnector disconnector;
   private final SendQueue sends;
   private final ReceiveQueue receives;
@@ -38,7 +39,13 @@ public final class ChannelEndpoint implements AutoCloseable {
       NegotiatedConfig config,
       @Nullable PinRegistry registry,
       PeerTimeouts timeouts) {
-    ChannelEndpoint endpoint = new ChannelEndpoint(device, config, registry, timeouts);
+    ChannelEndpoint endpoint;
+    try {
+      endpoint = new ChannelEndpoint(device, config, registry, timeouts);
+    } catch (RuntimeException | Error e) {
+      config.paths().unmapRings();
+      throw e;
+    }
     try {
       endpoint.readers.forEach(ConnectionReader::start);
       return endpoint;
@@ -62,9 +69,13 @@ public final class ChannelEndpoint implements AutoCloseable {
 
     ChangeSignal signal = new ChangeSignal();
     state = new ChannelState(signal);
-    memory = new StagingMemory(device);
+    memory = new StagingMemory(device, config.paths().rings());
     EagerCredits credits = new EagerCredits(config.eagerLimit());
-    EagerRing ring = new EagerRing(memory, credits.window(), config.eagerLimit());
+    BounceBuffer sharedRing = memory.incomingRing();
+    BounceBuffer ring =
+        sharedRing != null
+            ? sharedRing
+            : memory.allocate(EagerRing.bytesNeeded(config.eagerLimit()));
     devices = new UsedDevices(device, registry);
     FailurePolicy failures = new FailurePolicy(state, devices);
 
@@ -75,7 +86,7 @@ public final class ChannelEndpoint implements AutoCloseable {
           new ConnectionReader(
               connections.get(i),
               config.version(),
-              new FrameDispatcher(i, state, signal, credits, inbox, inFlight),
+              new FrameDispatcher(i, state, signal, credits, inbox, inFlight, sharedRing != null),
               i == 0 ? failures::onControlConnectionEnded : failures::onConnectionFailed));
     }
 
@@ -87,10 +98,12 @@ public final class ChannelEndpoint implements AutoCloseable {
     ChannelContext context =
         new ChannelContext(
             memory, config, state, devices, failures, credits, inFlight, writer, waiter, watchdog);
-    Sender sender = new Sender(context);
+    RouteSelector routes = new RouteSelector(device, config);
+    staging = new DeviceStaging(device, config.paths().stagingBytes());
+    Sender sender = new Sender(context, routes, staging);
     Receiver receiver = new Receiver(context, inbox, ring, ipc, timeouts.confirm());
     Executor callbacks = TransferThreads.callbacksOf(device.accelerator());
-    sends = new SendQueue(new RouteSelector(device, config), sender, failures, callbacks);
+    sends = new SendQueue(routes, sender, failures, callbacks);
     receives = new ReceiveQueue(device, receiver, failures, callbacks);
 
     state.whenEnded(disconnector::start);
@@ -114,6 +127,13 @@ public final class ChannelEndpoint implements AutoCloseable {
     return ipc.mapper();
   }
 
+  /** Gives back the device memory that no message is using. */
+  public void trim() {
+    staging.trim();
+    ipc.mapper().trim();
+    DeferredReleases.awaitUnlessBusy(device);
+  }
+
   /** Like {@link #close}, but sends nothing more and does not wait for the peer. */
   public void abort() {
     disconnector.abort(state::close);
@@ -132,6 +152,7 @@ public final class ChannelEndpoint implements AutoCloseable {
       receives.drain();
       devices.stopWatching();
       ipc.unmapAll();
+      staging.trim();
       memory.release(ioEnded());
       DeferredReleases.awaitUnlessBusy(device);
     } finally {

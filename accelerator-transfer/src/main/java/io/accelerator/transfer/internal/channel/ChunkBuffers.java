@@ -25,7 +25,7 @@ final class ChunkBuffers {
   /**
    * Returns each connection's buffer. Allocation and pinning fail here, before the message starts.
    */
-  List<BounceBuffer> prepareFor(MessageRows rows) {
+  List<BounceBuffer> prepareFor(MessageLayout rows) {
     while (byConnection.size() < config.connections().size()) {
       byConnection.add(memory.allocate(startOf(SLOTS)));
     }

@@ -77,7 +77,10 @@ final class Disconnector {
           CompletableFuture.anyOf(aborted, CompletableFuture.allOf(written, state.peerGone())),
           timeout);
       boolean connectionsWork = ending.isLocalClose() || !(ending.cause() instanceof IOException);
-      if (connectionsWork && inFlight.peerMayHaveUnread && !state.peerGone().isDone()) {
+      if (connectionsWork
+          && connections.get(0).mayLinger()
+          && inFlight.peerMayHaveUnread
+          && !state.peerGone().isDone()) {
         ExitDelay.until(state.peerGone(), EXIT_LIMIT);
         releaseCalls();
         TransferThreads.await(state.peerGone(), DELIVERY_LIMIT);

@@ -18,7 +18,7 @@ final class EagerCredits {
   private final AtomicLong owed = new AtomicLong();
 
   EagerCredits(int eagerLimit) {
-    window = Math.max(MIN_WINDOW, 4 * cost(eagerLimit));
+    window = window(eagerLimit);
     sendCredits = new AtomicLong(window);
     peerCredits = new AtomicLong(window);
   }
@@ -27,8 +27,8 @@ final class EagerCredits {
     return Math.max(64, (size + 63) & ~63);
   }
 
-  int window() {
-    return window;
+  static int window(int eagerLimit) {
+    return Math.max(MIN_WINDOW, 4 * cost(eagerLimit));
   }
 
   boolean canSend(int size) {

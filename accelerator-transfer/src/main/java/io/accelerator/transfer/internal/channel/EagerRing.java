@@ -1,47 +1,28 @@
 package io.accelerator.transfer.internal.channel;
 
-import java.nio.ByteBuffer;
-
 /**
- * The ring buffer that holds eager messages until they are received. {@link EagerCredits} keeps the
- * peer from overwriting one.
- *
- * <p>Its memory is scratch space for {@link SmallUploader}, then one window of credits, then room
- * for a message that starts near the window's end, so that no message wraps around.
+ * Places eager messages in the buffer that holds them until they are received. {@link EagerCredits}
+ * keeps the sender from overwriting one. With shared memory, both ends work out the same places.
  */
 final class EagerRing {
-  private static final int START = SmallUploader.SCRATCH_BYTES;
-
   private final int window;
-  private final BounceBuffer bounce;
-  private int writeOffset;
+  private int position;
 
-  EagerRing(StagingMemory memory, int window, int eagerLimit) {
-    this.window = window;
-    bounce = memory.allocate(START + window + eagerLimit);
+  EagerRing(int eagerLimit) {
+    window = EagerCredits.window(eagerLimit);
   }
 
-  /** Returns the buffer to read the next message into. */
-  ByteBuffer reserve(int size) {
-    return bounce.bytes(START + writeOffset, size);
+  /** Returns a window, and room for a message that starts near its end, so that none wraps. */
+  static int bytesNeeded(int eagerLimit) {
+    return EagerCredits.window(eagerLimit) + eagerLimit;
   }
 
-  /** Returns the message that was read into the reserved buffer, and moves past it. */
-  IncomingMessage.Eager commit(int size) {
-    IncomingMessage.Eager message = new IncomingMessage.Eager(size, START + writeOffset);
-    writeOffset = (writeOffset + EagerCredits.cost(size)) % window;
-    return message;
+  /** Returns where the next message starts. */
+  int position() {
+    return position;
   }
 
-  /** Copies a message to its destination, and waits for the copy. */
-  void copyOut(IncomingMessage.Eager message, MessageRows target) {
-    int size = (int) message.size();
-    bounce.prepareFor(target);
-    if (SmallUploader.applies(target, size)) {
-      SmallUploader.upload(bounce, message.position(), size, target.buffer());
-    } else {
-      bounce.unpack(target, 0, size, message.position());
-    }
-    bounce.awaitCopies(target);
+  void advance(int size) {
+    position = (position + EagerCredits.cost(size)) % window;
   }
 }

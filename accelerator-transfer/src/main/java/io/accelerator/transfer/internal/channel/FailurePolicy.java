@@ -119,6 +119,13 @@ final class FailurePolicy {
     state.end(cause, "");
   }
 
+  /** The sender's device buffer could not be read, as when the sender has freed it and left. */
+  void onStagingBufferGone(Throwable cause) {
+    state.end(
+        new IOException("The sender's device buffer is gone. " + cause.getMessage(), cause),
+        "It could not read the device buffer that it was offered.");
+  }
+
   /** A staged receive failed after this end had granted it. */
   void onStagedReceiveFailed(Throwable cause) {
     state.end(cause, "It could not store the message that it was receiving.");

@@ -19,14 +19,15 @@ record FrameDispatcher(
     ChangeSignal signal,
     EagerCredits credits,
     Inbox inbox,
-    InFlightMessages inFlight)
+    InFlightMessages inFlight,
+    boolean payloadsAreShared)
     implements FrameDecoder.Handler {
   @Override
   public @Nullable ByteBuffer payloadBuffer(Frame frame) throws ProtocolException {
     // Read this before the state: a receive that gives up clears it only after the channel ends.
     StagedReceive staged = inFlight.stagedReceive;
     if (state.hasEnded()) {
-      return null;
+      return payloadsAreShared ? ByteBuffer.allocate(0) : null;
     }
     if (frame.type() == Frame.Type.EAGER && connection == 0) {
       credits.onReturned(frame.value());
@@ -51,9 +52,13 @@ record FrameDispatcher(
       throw frame.unexpected();
     }
     switch (frame.type()) {
-      case EAGER -> inbox.addEager(frame);
+      case EAGER -> {
+        if (!payloadsAreShared || !state.hasEnded()) {
+          inbox.addEager(frame);
+        }
+      }
       case CREDIT -> credits.onReturned(frame.value());
-      case OFFER_IPC, OFFER_STAGED -> {
+      case OFFER_IPC, OFFER_STAGED, OFFER_DEVICE -> {
         if (!state.hasEnded()) {
           inbox.addOffer(frame, body);
         }
@@ -63,7 +68,15 @@ record FrameDispatcher(
           inbox.withdraw(frame);
         }
       }
-      case GRANT, DONE, REFUSE -> inFlight.onAnswer(frame, body);
+      case GRANT, GRANT_DEVICE, RESTAGE, EMPTIED, DONE, REFUSE -> inFlight.onAnswer(frame, body);
+      case FILLED -> {
+        PeerCount filled = inFlight.filled;
+        if (filled != null) {
+          filled.update(frame);
+        } else if (!state.hasEnded()) {
+          throw frame.unexpected();
+        }
+      }
       case CONFIRM -> {
         Integer awaited = inFlight.unconfirmed;
         if (awaited == null || awaited != frame.sequence()) {

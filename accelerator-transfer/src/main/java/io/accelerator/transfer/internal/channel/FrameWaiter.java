@@ -40,6 +40,11 @@ final class FrameWaiter {
     control.poll();
   }
 
+  /** Polls for as long as a call may, and returns whether the condition holds by then. */
+  boolean pollBriefly(BooleanSupplier ready) {
+    return pollUntil(ready, Long.MAX_VALUE);
+  }
+
   /** Waits until a condition holds, or throws if the channel ends while it does not. */
   void await(BooleanSupplier ready) throws IOException {
     waitUntil(() -> ready.getAsBoolean() || state.hasEnded(), Deadline.NO_LIMIT);
@@ -101,7 +106,7 @@ final class FrameWaiter {
    * Waits for the work that is on the default stream of a message's device, as a blocking copy
    * would. That may be another library's long kernel, so the deadline or a close ends the wait.
    */
-  void awaitDefaultStream(MessageRows rows, Deadline deadline) throws IOException {
+  void awaitDefaultStream(MessageLayout rows, Deadline deadline) throws IOException {
     if (rows.buffer() instanceof DeviceBuffer buffer) {
       awaitDefaultStream(buffer.device(), deadline);
       if (deadline.isLimited() && buffer.kind() == MemoryKind.POOL) {

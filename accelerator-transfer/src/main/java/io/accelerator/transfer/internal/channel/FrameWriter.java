@@ -15,10 +15,9 @@ record FrameWriter(List<Connection> connections, ChannelState state, FailurePoli
   static final byte[] NO_BODY = {};
 
   /** Writes a buffer that has room for the header before its payload. */
-  void writePayload(int connection, Frame.Type type, int sequence, long value, ByteBuffer frame)
-      throws IOException {
+  void writePayload(int connection, Frame header, ByteBuffer frame) throws IOException {
     try {
-      connections.get(connection).write(Frame.payload(type, sequence, value, frame));
+      connections.get(connection).write(header.writeTo(frame));
     } catch (IOException | RuntimeException | Error e) {
       fail(e);
     }

@@ -15,12 +15,14 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -30,20 +32,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * Exchanges {@code HELLO} frames on all connections at once. Both ends derive the same
  * configuration from them.
- *
- * <p>A peer of version 1 refuses a later header or a longer body, but ignores the value and the
- * sequence number of a greeting. So those two fields carry what version 2 adds.
  */
 public final class Handshake {
   private static final Duration WRITE_LINGER = Duration.ofSeconds(1);
 
-  /** The other bits of a greeting's value are for options, and unknown ones are ignored. */
-  private static final long VERSION_BITS = 0xffff;
-
   private Handshake() {}
 
   public static NegotiatedConfig run(
-      Accelerator accelerator, List<Connection> connections, Duration timeout) throws IOException {
+      Accelerator accelerator, List<Connection> connections, Path sharedDirectory, Duration timeout)
+      throws IOException {
+    Deadline deadline = Deadline.after(timeout);
+    GreetingOptions options = GreetingOptions.of(accelerator.settings());
     Hello ours = greetingOf(accelerator, connections.size());
     long greetedAt = System.nanoTime();
     List<CompletableFuture<?>> writes = new ArrayList<>();
@@ -53,8 +52,8 @@ public final class Handshake {
       ByteBuffer frame =
           Frame.control(
               Frame.Type.HELLO,
-              MachineId.LOCAL,
-              Frame.VERSION,
+              options.machine(),
+              options.value(),
               ours.forConnection(writes.size()).toBytes());
       writes.add(TransferThreads.start(() -> connection.write(frame)));
       readers.add(new HelloReader(connection, ours));
@@ -68,13 +67,30 @@ public final class Handshake {
         CompletableFuture.anyOf(
             refused, CompletableFuture.allOf(steps.toArray(CompletableFuture[]::new)));
     if (!TransferThreads.await(finished, timeout)) {
-      throw new SocketTimeoutException(
-          "The peer did not greet this end on every connection within %s ms. Open its channel at the same time, on the same connections, or raise the handshake's timeout."
-              .formatted(timeout.toMillis()));
+      throw silence(timeout);
     }
     TransferThreads.await(allWritten, WRITE_LINGER); // So that the peer can find the same fault.
     TransferThreads.join(refused.isDone() ? CompletableFuture.anyOf(refused) : finished);
-    return negotiate(ours, readers, greetedAt);
+    NegotiatedConfig config = negotiate(ours, options, readers, greetedAt);
+    if (!config.paths().whyNoRings().isEmpty()) {
+      return config;
+    }
+    RingSetup setup =
+        new RingSetup(
+            config, sharedDirectory, ours.nonce(), readers.get(0).greeting.join().nonce());
+    CompletableFuture<LocalPaths> paths = setup.start();
+    if (!TransferThreads.await(paths, deadline.remaining())) {
+      var unused = paths.thenAccept(LocalPaths::unmapRings);
+      setup.deleteFiles(); // The caller may exit before that thread sees the connection close.
+      throw silence(timeout);
+    }
+    return config.withPaths(TransferThreads.join(paths));
+  }
+
+  private static SocketTimeoutException silence(Duration timeout) {
+    return new SocketTimeoutException(
+        "The peer did not greet this end on every connection within %s ms. Open its channel at the same time, on the same connections, or raise the handshake's timeout."
+            .formatted(timeout.toMillis()));
   }
 
   private static Hello greetingOf(Accelerator accelerator, int connections) {
@@ -94,7 +110,8 @@ public final class Handshake {
             .toList());
   }
 
-  private static NegotiatedConfig negotiate(Hello ours, List<HelloReader> readers, long greetedAt)
+  private static NegotiatedConfig negotiate(
+      Hello ours, GreetingOptions options, List<HelloReader> readers, long greetedAt)
       throws IOException {
     Hello theirs = readers.get(0).greeting.join();
     Map<Integer, Connection> inTheirOrder = new TreeMap<>();
@@ -108,11 +125,9 @@ public final class Handshake {
       }
     }
     Set<String> reachable = new HashSet<>(ours.devices());
-    HelloReader first = readers.get(0);
+    GreetingOptions theirOptions = Objects.requireNonNull(readers.get(0).options);
     // On one machine, a driver may open the memory of a device that the receiver does not see.
-    if (first.version == 1
-        || first.machine == MachineId.UNKNOWN
-        || first.machine != MachineId.LOCAL) {
+    if (!options.isOnSameMachineAs(theirOptions)) {
       reachable.retainAll(new HashSet<>(theirs.devices()));
     }
     String whyNoIpc = whyNoIpc(ours, theirs, reachable);
@@ -131,8 +146,9 @@ public final class Handshake {
         required,
         whyNoIpc,
         reachable,
-        first.version,
-        greetedAt);
+        Math.min(options.version(), theirOptions.version()),
+        greetedAt,
+        options.pathsWith(theirOptions, whyNoIpc));
   }
 
   private static @Nullable String whyNoIpc(Hello ours, Hello theirs, Set<String> reachable) {
@@ -156,8 +172,7 @@ public final class Handshake {
     final CompletableFuture<Hello> greeting = new CompletableFuture<>();
 
     // Set before the greeting completes.
-    int version;
-    int machine;
+    @Nullable GreetingOptions options;
 
     HelloReader(Connection connection, Hello ours) {
       this.connection = connection;
@@ -194,8 +209,7 @@ public final class Handshake {
             "This end has %s connections and the peer has %s. Give both ends all of them."
                 .formatted(ours.connections(), theirs.connections()));
       }
-      version = Math.max(1, Math.min(Frame.VERSION, (int) (frame.value() & VERSION_BITS)));
-      machine = frame.sequence();
+      options = GreetingOptions.in(frame);
       greeting.complete(theirs);
     }
   }

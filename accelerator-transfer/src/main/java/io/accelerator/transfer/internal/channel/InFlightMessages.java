@@ -18,6 +18,9 @@ final class InFlightMessages {
   /** The message whose chunks this end has granted, while they are due. */
   volatile @Nullable StagedReceive stagedReceive;
 
+  /** The same for a message that is due in shared memory or in the sender's device buffer. */
+  volatile @Nullable PeerCount filled;
+
   /** The sequence number of the IPC copy that waits for {@code CONFIRM}, until that arrives. */
   volatile @Nullable Integer unconfirmed;
 

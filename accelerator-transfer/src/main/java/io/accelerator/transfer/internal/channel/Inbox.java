@@ -16,28 +16,36 @@ import org.jspecify.annotations.Nullable;
 final class Inbox {
   private final NegotiatedConfig config;
   private final EagerCredits credits;
+  private final BounceBuffer buffer;
   private final EagerRing ring;
   private final Queue<IncomingMessage> eager = new ConcurrentLinkedQueue<>();
   private final AtomicReference<IncomingMessage.@Nullable Offer> offer = new AtomicReference<>();
   private int nextSequence;
+  private @Nullable IncomingMessage seen;
   private IncomingMessage.@Nullable Offer latestOffer;
 
-  Inbox(NegotiatedConfig config, EagerCredits credits, EagerRing ring) {
+  Inbox(NegotiatedConfig config, EagerCredits credits, BounceBuffer buffer) {
     this.config = config;
     this.credits = credits;
-    this.ring = ring;
+    this.buffer = buffer;
+    ring = new EagerRing(config.eagerLimit());
   }
 
-  /** Checks the header of an eager frame, and returns the buffer to read its payload into. */
+  /**
+   * Checks the header of an eager frame, and returns the buffer to read its payload into. That is
+   * empty if the peer has put the payload into shared memory.
+   */
   ByteBuffer reserveEager(Frame frame) throws ProtocolException {
     checkNext(frame, frame.length(), Math.min(config.eagerLimit(), config.maxMessage()));
     credits.onArriving(frame.length());
-    return ring.reserve(frame.length());
+    boolean inPlace = config.paths().rings() != null;
+    return inPlace ? ByteBuffer.allocate(0) : buffer.bytes(ring.position(), frame.length());
   }
 
   /** Adds the message whose payload has now been read. */
   void addEager(Frame frame) {
-    eager.add(ring.commit(frame.length()));
+    eager.add(new IncomingMessage.Eager(frame.length(), ring.position()));
+    ring.advance(frame.length());
   }
 
   void addOffer(Frame frame, ByteBuffer body) throws ProtocolException {
@@ -74,8 +82,18 @@ final class Inbox {
     return first == null ? last : first;
   }
 
+  void markSeen(IncomingMessage first) {
+    seen = first;
+  }
+
+  /** Returns the message that a call last looked at, until one removes it. It may be withdrawn. */
+  @Nullable IncomingMessage seen() {
+    return seen;
+  }
+
   /** Remove an offer before sending its last answer, since the peer may then send again at once. */
   void remove(IncomingMessage first) {
+    seen = null;
     if (first instanceof IncomingMessage.Offer answered) {
       offer.compareAndSet(answered, null);
     } else {

@@ -27,6 +27,10 @@ final class IpcCopier {
   /** Held while the peer's memory is in use, so that the disconnect waits for a copy. */
   private final ReentrantLock copying = new ReentrantLock();
 
+  /** The peer's staging buffer, which stays in use on the device for as long as it is mapped. */
+  private final IdleSlot<DescriptorFields> staging =
+      new IdleSlot<>(DeviceStaging.IDLE_TIME, this::evict);
+
   private @Nullable DeviceStream copyStream;
   private boolean used;
 
@@ -53,37 +57,90 @@ final class IpcCopier {
       throws IOException {
     copying.lock();
     try {
-      state.requireNotEnded();
-      used = true;
       SegmentMapper.Lease source;
       try {
-        source =
-            deadline.isLimited()
-                ? leaseInBackground(descriptor, deadline)
-                : mapper.lease(descriptor, device);
+        source = lease(descriptor, deadline);
       } catch (AcceleratorException | IllegalArgumentException e) {
-        DeviceFailures.rethrowIfLost(e);
-        return "the receiver could not open the IPC handle (" + e.getMessage() + ")";
+        return whyNotOpened(e);
       }
       try {
         copy(source.memory(), dst);
       } catch (AcceleratorException e) {
-        if (e.kind() != AcceleratorException.Kind.INVALID) {
+        if (!isMemoryGone(e)) {
           throw e;
         }
-        // A cached mapping can outlive the sender's memory.
+
         return "the receiver could not read the sender's memory (" + e.getMessage() + ")";
       } finally {
-        if (deadline.isLimited()) {
-          background = TransferThreads.startOrRun(source.release()::run);
-        } else {
-          source.release().run();
-        }
+        giveBack(source, deadline);
       }
       return null;
     } finally {
       copying.unlock();
     }
+  }
+
+  /** A cached mapping can outlive the sender's memory, and a copy from it then fails so. */
+  static boolean isMemoryGone(Throwable failure) {
+    return failure instanceof AcceleratorException e
+        && e.kind() == AcceleratorException.Kind.INVALID;
+  }
+
+  /** Turns the failure of a lease into a reason to take another path, if one can work. */
+  static String whyNotOpened(RuntimeException failure) {
+    DeviceFailures.rethrowIfLost(failure);
+    return "the receiver could not open the IPC handle (" + failure.getMessage() + ")";
+  }
+
+  /**
+   * Maps the peer's memory. Only an ended channel or the deadline makes this throw an {@link
+   * IOException}.
+   */
+  SegmentMapper.Lease lease(DescriptorFields descriptor, Deadline deadline) throws IOException {
+    copying.lock();
+    try {
+      state.requireNotEnded();
+      used = true;
+      return deadline.isLimited()
+          ? leaseInBackground(descriptor, deadline)
+          : mapper.lease(descriptor, device);
+    } finally {
+      copying.unlock();
+    }
+  }
+
+  private void giveBack(SegmentMapper.Lease lease, Deadline deadline) {
+    if (deadline.isLimited()) {
+      background = TransferThreads.startOrRun(lease.release()::run);
+    } else {
+      lease.release().run();
+    }
+  }
+
+  /**
+   * Ends the lease of the peer's staging buffer, which is unmapped unless it is soon used again.
+   */
+  void giveBackStaging(DescriptorFields descriptor, SegmentMapper.Lease lease, Deadline deadline) {
+    copying.lock();
+    try {
+      if (state.hasEnded()) {
+        DeferredReleases.submit(device, lease.release());
+        return;
+      }
+      giveBack(lease, deadline);
+      DescriptorFields previous = staging.take();
+      staging.put(descriptor);
+      if (previous != null
+          && previous.allocation().bufferId() != descriptor.allocation().bufferId()) {
+        evict(previous);
+      }
+    } finally {
+      copying.unlock();
+    }
+  }
+
+  private void evict(DescriptorFields descriptor) {
+    DeferredReleases.submit(device, () -> mapper.evict(descriptor, device));
   }
 
   /** Making room in the cache waits for the whole device, which a deadline could not cut short. */
@@ -138,6 +195,7 @@ final class IpcCopier {
   void unmapAll() {
     copying.lock();
     try {
+      staging.clear();
       if (used) {
         DeferredReleases.submit(device, this::release);
         used = false;

@@ -12,13 +12,18 @@ import jdk.jfr.StackTrace;
 
 /** Reports each message to the flight recorder. Only the nested class needs {@code jdk.jfr}. */
 final class MessageEvent {
-  private static final boolean HAS_JFR =
-      ModuleLayer.boot()
-          .findModule("jdk.jfr")
-          .filter(MessageEvent.class.getModule()::canRead)
-          .isPresent();
+  private static final boolean HAS_JFR = hasJfr();
 
   private MessageEvent() {}
+
+  private static boolean hasJfr() {
+    try {
+      boolean unused = FlightRecorder.isInitialized();
+      return true;
+    } catch (LinkageError noSuchModule) {
+      return false;
+    }
+  }
 
   /** Runs a send or a receive, and records its message if it succeeds. */
   static Delivery record(String direction, SerialExecutor.Call<Delivery> transfer)
@@ -32,7 +37,7 @@ final class MessageEvent {
   @Label("Channel Message")
   @Category("Accelerator")
   @Description(
-      "A BufferChannel sent or received a message. The duration includes waiting for the peer.")
+      "A BufferChannel sent or received a message. The duration includes waiting for the peer")
   @StackTrace(false)
   static final class Recorded extends Event {
     @Label("Direction")
@@ -44,6 +49,9 @@ final class MessageEvent {
 
     @Label("Protocol")
     String protocol = "";
+
+    @Label("Path")
+    String path = "";
 
     @Label("Reason")
     String reason = "";
@@ -57,6 +65,7 @@ final class MessageEvent {
         event.direction = direction;
         event.size = delivery.size();
         event.protocol = delivery.protocol().name();
+        event.path = delivery.path().name();
         event.reason = delivery.reason();
         event.commit();
       }

@@ -1,11 +1,12 @@
 package io.accelerator.transfer.internal.channel;
 
-import io.accelerator.Device;
-import io.accelerator.DeviceBuffer;
+import io.accelerator.DeviceStream;
 import io.accelerator.MemoryBuffer;
+import org.jspecify.annotations.Nullable;
 
-/** The bytes of a buffer that make up a message. Offsets count those bytes, not the gaps. */
-public record MessageRows(MemoryBuffer buffer, long pitch, long rowBytes, long count) {
+/** A message that is rows at a fixed distance, or a whole buffer as one row. */
+public record MessageRows(MemoryBuffer buffer, long pitch, long rowBytes, long count)
+    implements MessageLayout {
   public static MessageRows all(MemoryBuffer buffer) {
     return new MessageRows(buffer, buffer.size(), buffer.size(), 1);
   }
@@ -27,29 +28,46 @@ public record MessageRows(MemoryBuffer buffer, long pitch, long rowBytes, long c
         : new MessageRows(buffer, pitch, rowBytes, count);
   }
 
-  long size() {
+  @Override
+  public long size() {
     return rowBytes * count;
   }
 
-  boolean isStrided() {
+  @Override
+  public boolean isScattered() {
     return count > 1;
   }
 
-  boolean isOnDevice() {
-    return buffer instanceof DeviceBuffer;
+  @Override
+  public String shape() {
+    return "strided";
   }
 
-  /** Refuses a device buffer of another accelerator. A host buffer is checked by its first copy. */
-  void requireSameAccelerator(Device user) {
-    if (buffer instanceof DeviceBuffer own && own.device().accelerator() != user.accelerator()) {
-      throw new IllegalArgumentException(
-          "Cannot use %s on this channel: another Accelerator made it. Make both with one."
-              .formatted(buffer));
-    }
-  }
-
-  /** Returns the same rows of a retained view, which keeps the memory alive until it is closed. */
-  MessageRows retain() {
+  @Override
+  public MessageRows retain() {
     return new MessageRows(buffer.retain(), pitch, rowBytes, count);
+  }
+
+  @Override
+  public void copy(
+      Direction direction, long offset, MemoryBuffer packed, @Nullable DeviceStream stream) {
+    boolean packing = direction == Direction.PACK;
+    for (long done = 0; done < packed.size(); ) {
+      long row = (offset + done) / rowBytes;
+      long column = (offset + done) % rowBytes;
+      long left = packed.size() - done;
+      long rows = column == 0 && stream != null ? Math.max(1, left / rowBytes) : 1;
+      long width = Math.min(rowBytes - column, left);
+      MemoryBuffer strided = buffer.slice(row * pitch + column, (rows - 1) * pitch + width);
+      MemoryBuffer part = packed.slice(done, rows * width);
+      MemoryBuffer src = packing ? strided : part;
+      MemoryBuffer dst = packing ? part : strided;
+      if (stream == null) {
+        src.copyTo(dst);
+      } else {
+        stream.copyRows(src, packing ? pitch : width, dst, packing ? width : pitch, width, rows);
+      }
+      done += part.size();
+    }
   }
 }

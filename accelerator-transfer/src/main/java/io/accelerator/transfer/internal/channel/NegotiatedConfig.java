@@ -26,7 +26,26 @@ public record NegotiatedConfig(
     @Nullable String whyNoIpc,
     Set<String> reachableDevices,
     int version,
-    long greetedAt) {
+    long greetedAt,
+    LocalPaths paths) {
+  NegotiatedConfig withPaths(LocalPaths opened) {
+    return new NegotiatedConfig(
+        connections,
+        eagerLimit,
+        chunkSize,
+        maxMessage,
+        ipcRequired,
+        whyNoIpc,
+        reachableDevices,
+        version,
+        greetedAt,
+        opened);
+  }
+
+  boolean ringIsFaster(long size) {
+    return paths.ringIsFaster(size, eagerLimit);
+  }
+
   /** Returns whether the sender of an IPC offer can be asked to confirm a copy. */
   boolean canConfirm() {
     return version >= Frame.Type.CONFIRM.version();

@@ -8,42 +8,44 @@ import org.jspecify.annotations.Nullable;
 
 /** An offer that this end has sent. The control connection's reader records the peer's answers. */
 final class OutgoingOffer {
-  private enum Step {
-    OFFERED,
-    GRANTED,
-    FINISHED
-  }
-
+  private final Frame.Type type;
   private final int sequence;
-  private final boolean byIpc;
-  private volatile Step step = Step.OFFERED;
-  private volatile @Nullable String grantReason;
-  private volatile @Nullable String refusalReason;
+  private final PeerCount emptied;
 
-  OutgoingOffer(int sequence, boolean byIpc) {
+  /** Written before the answer. */
+  private String reason = "";
+
+  private volatile Frame.@Nullable Type answer;
+  private volatile boolean finished;
+
+  OutgoingOffer(Frame.Type type, int sequence, long size) {
+    this.type = type;
     this.sequence = sequence;
-    this.byIpc = byIpc;
+    emptied = new PeerCount(sequence, size);
   }
 
   /** Takes a frame that answers the offer, if the protocol allows it now. */
   void onAnswer(Frame frame, ByteBuffer body) throws ProtocolException {
-    boolean allowed =
-        switch (step) {
-          case OFFERED ->
-              byIpc || frame.type() == Frame.Type.GRANT || frame.type() == Frame.Type.REFUSE;
-          case GRANTED -> frame.type() == Frame.Type.DONE;
-          case FINISHED -> false;
-        };
-    if (!allowed) {
+    boolean granted = answer == Frame.Type.GRANT || answer == Frame.Type.GRANT_DEVICE;
+    if (answer == null && mayComeFirst(frame.type())) {
+      reason = PeerText.decode(body);
+      answer = frame.type();
+    } else if (granted && !finished && frame.type() == Frame.Type.EMPTIED) {
+      emptied.update(frame);
+    } else if (granted && !finished && frame.type() == Frame.Type.DONE) {
+      finished = true;
+    } else {
       throw frame.unexpected();
     }
-    if (frame.type() == Frame.Type.GRANT) {
-      grantReason = PeerText.decode(body);
-      step = Step.GRANTED;
-    } else {
-      refusalReason = frame.type() == Frame.Type.REFUSE ? PeerText.decode(body) : null;
-      step = Step.FINISHED;
-    }
+  }
+
+  private boolean mayComeFirst(Frame.Type first) {
+    return switch (first) {
+      case GRANT, REFUSE -> true;
+      case DONE, RESTAGE -> type == Frame.Type.OFFER_IPC;
+      case GRANT_DEVICE -> type == Frame.Type.OFFER_DEVICE;
+      default -> false;
+    };
   }
 
   int sequence() {
@@ -51,20 +53,25 @@ final class OutgoingOffer {
   }
 
   boolean isAnswered() {
-    return step != Step.OFFERED;
+    return answer != null;
   }
 
+  /** Returns the type of the receiver's first frame, if that has come. */
+  Frame.@Nullable Type answer() {
+    return answer;
+  }
+
+  /** Returns the text that came with the answer. */
+  String reason() {
+    return reason;
+  }
+
+  long bytesEmptied() {
+    return emptied.bytes();
+  }
+
+  /** Returns whether the receiver has all of a message that it granted. */
   boolean isFinished() {
-    return step == Step.FINISHED;
-  }
-
-  /** Returns why the receiver asked for the message in chunks, or null if it did not. */
-  @Nullable String grantReason() {
-    return grantReason;
-  }
-
-  /** Returns why the receiver refused the message, or null if it did not. */
-  @Nullable String refusalReason() {
-    return refusalReason;
+    return finished;
   }
 }

@@ -1,7 +1,6 @@
 package io.accelerator.transfer.internal.channel;
 
 import io.accelerator.Device;
-import io.accelerator.transfer.internal.BufferChecks;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -21,14 +20,14 @@ public final class ReceiveQueue {
     executor = new SerialExecutor(callbacks);
   }
 
-  public Delivery receive(MessageRows target, Deadline deadline) throws IOException {
+  public Delivery receive(MessageLayout target, Deadline deadline) throws IOException {
     check(target);
     return executor.call(() -> receiver.receive(target, deadline), deadline);
   }
 
   /** Queues a receive, as {@link SendQueue#submit} does a send. */
   public <R> CompletableFuture<R> submit(
-      MessageRows target, Deadline deadline, Function<Delivery, R> toResult) {
+      MessageLayout target, Deadline deadline, Function<Delivery, R> toResult) {
     check(target);
     return executor.submit(() -> toResult.apply(receiver.receive(target, deadline)), deadline);
   }
@@ -41,9 +40,9 @@ public final class ReceiveQueue {
     return executor.call(() -> receiver.skip(deadline), deadline);
   }
 
-  private void check(MessageRows target) {
+  private void check(MessageLayout target) {
     try {
-      BufferChecks.requireWritable(target.buffer());
+      target.requireWritable();
       target.requireSameAccelerator(device);
     } catch (RuntimeException e) {
       throw failures.onCallFailed(e);

@@ -1,49 +1,50 @@
 package io.accelerator.transfer.internal.channel;
 
+import io.accelerator.DeviceBuffer;
 import io.accelerator.transfer.internal.BufferChecks;
 import io.accelerator.transfer.internal.PeerText;
-import io.accelerator.transfer.internal.TransferLog;
+import io.accelerator.transfer.internal.channel.MessageLayout.Direction;
 import io.accelerator.transfer.internal.segment.DescriptorFields;
 import io.accelerator.transfer.internal.wire.Frame;
 import java.io.IOException;
-import java.net.ProtocolException;
 import java.time.Duration;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The receiving side of the three protocols. {@link ReceiveQueue} gives it one call at a time. A
- * call that fails before it has answered the peer leaves the message for the next call. A method
- * that returns a null {@link Delivery} found that the sender had withdrawn its offer.
+ * call that fails before it has answered the peer leaves the message for the next call. A null
+ * {@link Delivery} means that an offer ended without its message: the sender withdrew it, or will
+ * offer it in another way.
  */
 final class Receiver {
-  private static final String STRIDED = "the destination is strided";
+  private static final String RING_IS_FASTER = "shared memory is faster than IPC at this size";
   private static final String UNCONFIRMED =
       "the sender runs an earlier release, which cannot confirm that a late IPC copy is intact";
 
   private final ChannelContext channel;
+  private final NegotiatedConfig config;
   private final Inbox inbox;
-  private final EagerRing ring;
+  private final BounceBuffer ring;
   private final IpcCopier ipc;
-  private final ChunkBuffers chunks;
-  private final Version1Deadline version1;
-  private final Duration confirmTimeout;
-
-  /** The message that a call last looked at, until one takes it. */
-  private @Nullable IncomingMessage seen;
+  private final OfferAnswers answers;
+  private final StagedReceiver staged;
 
   Receiver(
-      ChannelContext channel, Inbox inbox, EagerRing ring, IpcCopier ipc, Duration confirmTimeout) {
-    this.confirmTimeout = confirmTimeout;
+      ChannelContext channel,
+      Inbox inbox,
+      BounceBuffer ring,
+      IpcCopier ipc,
+      Duration confirmTimeout) {
     this.channel = channel;
     this.inbox = inbox;
     this.ring = ring;
     this.ipc = ipc;
-    chunks = new ChunkBuffers(channel.memory(), channel.config());
-    version1 = new Version1Deadline(channel.config().greetedAt());
+    config = channel.config();
+    answers = new OfferAnswers(channel, inbox, confirmTimeout);
+    staged = new StagedReceiver(channel, answers, ring, ipc);
   }
 
-  Delivery receive(MessageRows target, Deadline deadline) throws IOException {
+  Delivery receive(MessageLayout target, Deadline deadline) throws IOException {
     channel.state().requireNotClosed();
     try {
       channel.devices().add(target);
@@ -55,7 +56,7 @@ final class Receiver {
     }
   }
 
-  private Delivery receiveNext(MessageRows target, Deadline deadline) throws IOException {
+  private Delivery receiveNext(MessageLayout target, Deadline deadline) throws IOException {
     channel.waiter().awaitDefaultStream(target, deadline);
     while (true) {
       IncomingMessage message = awaitMessage(deadline);
@@ -64,10 +65,10 @@ final class Receiver {
           message instanceof IncomingMessage.Offer offer
               ? receiveOffered(offer, target, deadline)
               : receiveEager((IncomingMessage.Eager) message, target, deadline);
-      seen = null;
       if (delivery != null) {
         return delivery;
       }
+      inbox.remove(message);
       if (deadline.hasPassed()) {
         throw deadline.withdrawn("a message");
       }
@@ -86,15 +87,18 @@ final class Receiver {
   long skip(Deadline deadline) throws IOException {
     channel.state().requireNotClosed();
     try {
-      // The caller means the message that it has seen. If that is gone, the next must not be lost.
-      IncomingMessage message =
-          seen instanceof IncomingMessage.Offer gone && gone.isWithdrawn()
-              ? gone
-              : awaitMessage(deadline);
+      // The caller means the message that it has seen, even if that has been withdrawn since.
+      IncomingMessage message = inbox.seen();
+      if (message == null) {
+        message = awaitMessage(deadline);
+      }
       if (message instanceof IncomingMessage.Offer offer) {
-        refuse(offer, "It was skipped.", deadline);
+        if (!offer.isWithdrawn()) {
+          channel.state().requireNotEnded();
+        }
+        answers.answer(offer, Frame.Type.REFUSE, "It was skipped.", deadline);
       } else {
-        removeEager(message, deadline);
+        answers.acknowledge((IncomingMessage.Eager) message, deadline);
       }
       return message.size();
     } catch (IOException e) {
@@ -104,6 +108,9 @@ final class Receiver {
 
   /** An eager message can be received after the channel has ended, but an offer cannot. */
   private IncomingMessage awaitMessage(Deadline deadline) throws IOException {
+    if (inbox.first() instanceof IncomingMessage.Offer) {
+      channel.waiter().poll(); // Its withdrawal may lie unread in shared memory.
+    }
     IncomingMessage message = inbox.first();
     while (message == null) {
       channel.waiter().await(() -> inbox.first() != null, deadline, "a message");
@@ -112,11 +119,11 @@ final class Receiver {
     if (message instanceof IncomingMessage.Offer) {
       channel.state().requireNotEnded();
     }
-    seen = message;
+    inbox.markSeen(message);
     return message;
   }
 
-  private static void requireFits(IncomingMessage message, MessageRows target) {
+  private static void requireFits(IncomingMessage message, MessageLayout target) {
     BufferChecks.requireOpen(target.buffer());
     if (message.size() > target.size()) {
       throw new IndexOutOfBoundsException(
@@ -126,180 +133,104 @@ final class Receiver {
   }
 
   private Delivery receiveEager(
-      IncomingMessage.Eager message, MessageRows target, Deadline deadline) {
-    ring.copyOut(message, target);
-    removeEager(message, deadline);
-    return Delivery.eager(message.size());
+      IncomingMessage.Eager message, MessageLayout target, Deadline deadline) {
+    ring.copyNow(Direction.UNPACK, target, (int) message.size(), message.position());
+    answers.acknowledge(message, deadline);
+    return Delivery.eager(message.size(), config.paths());
   }
 
-  private void removeEager(IncomingMessage message, Deadline deadline) {
-    remove(message);
-    if (channel.credits().onReceived((int) message.size())) {
-      acknowledge(Frame.Type.CREDIT, 0, channel.credits().takeOwed(), deadline);
-    }
-  }
-
-  /** Copies by IPC where that was offered and works, and otherwise stages the message. */
+  /** Chooses how to take an offer, now that the destination is known. */
   private @Nullable Delivery receiveOffered(
-      IncomingMessage.Offer offer, MessageRows target, Deadline deadline) throws IOException {
+      IncomingMessage.Offer offer, MessageLayout target, Deadline deadline) throws IOException {
     DescriptorFields descriptor = offer.descriptor();
     if (descriptor == null) {
-      return receiveStaged(offer, target, offer.whyStaged(), deadline);
+      return staged.throughHost(offer, target, offer.whyStaged(), deadline);
     }
-    boolean ipcRequired = channel.config().ipcRequired();
-    if (target.isStrided() && ipcRequired) {
-      throw NegotiatedConfig.ipcRequiredFailure("receive into rows", STRIDED);
+    if (offer.type() == Frame.Type.OFFER_DEVICE) {
+      return staged.throughDevice(offer, descriptor, target, deadline);
     }
-    if (!target.isOnDevice() && !target.isStrided()) {
+    if (target.isScattered()) {
+      return receiveScattered(offer, target, deadline);
+    }
+    if (config.ringIsFaster(offer.size())
+        && !config.ipcRequired()
+        && onOneGpu(descriptor, target)) {
+      return staged.throughHost(offer, target, RING_IS_FASTER, deadline);
+    }
+    return receiveByIpc(offer, descriptor, target, deadline);
+  }
+
+  /** Only a copy within one GPU makes it switch between the two processes. */
+  private static boolean onOneGpu(DescriptorFields source, MessageLayout target) {
+    return target.buffer() instanceof DeviceBuffer buffer
+        && source.deviceUuid().equals(buffer.device().uuid().orElse(null));
+  }
+
+  /** IPC is one contiguous copy, so an offer of it to rows or blocks is staged. */
+  private @Nullable Delivery receiveScattered(
+      IncomingMessage.Offer offer, MessageLayout target, Deadline deadline) throws IOException {
+    String why = "the destination is " + target.shape();
+    if (config.ipcRequired()) {
+      throw NegotiatedConfig.ipcRequiredFailure(receiving(offer), why);
+    }
+    if (config.ringIsFaster(offer.size()) || target.isPageable()) {
+      return staged.throughHost(offer, target, why, deadline);
+    }
+    if (config.paths().stagingBytes() == 0) {
+      String whyOnHost = SendRoute.withoutDevice(why, config.paths().whyNoStaging());
+      return staged.throughHost(offer, target, whyOnHost, deadline);
+    }
+    answers.answer(offer, Frame.Type.RESTAGE, why, deadline);
+    return null;
+  }
+
+  /** Copies from the sender's memory if that works, and otherwise stages the message. */
+  private @Nullable Delivery receiveByIpc(
+      IncomingMessage.Offer offer,
+      DescriptorFields descriptor,
+      MessageLayout target,
+      Deadline deadline)
+      throws IOException {
+    if (!(target.buffer() instanceof DeviceBuffer own && own.device() == ipc.device())) {
       // The copy would wait for the default stream by itself, where nothing can end the wait.
       channel.waiter().awaitDefaultStream(ipc.device(), deadline);
     }
     if (offer.isWithdrawn()) {
       return null;
     }
-    String whyNoIpc =
-        target.isStrided() ? STRIDED : ipc.tryCopy(descriptor, target.buffer(), deadline);
+    String whyNoIpc = ipc.tryCopy(descriptor, target.buffer(), deadline);
     if (whyNoIpc == null) {
-      if (!channel.config().canConfirm()) {
+      if (!config.canConfirm()) {
         return acceptUnconfirmed(offer, target, deadline);
       }
-      boolean confirmed = channel.watchdog().call(deadline, () -> awaitConfirmation(offer));
+      boolean confirmed = channel.watchdog().call(deadline, () -> answers.awaitConfirmation(offer));
       return confirmed ? Delivery.ipc(offer.size()) : null;
     }
-    if (!ipcRequired) {
-      return receiveStaged(offer, target, PeerText.printable(whyNoIpc), deadline);
+    if (!config.ipcRequired()) {
+      return staged.throughHost(offer, target, PeerText.printable(whyNoIpc), deadline);
     }
     channel.waiter().poll(); // A sender that has withdrawn may have freed the memory.
     if (offer.isWithdrawn()) {
       return null;
     }
-    refuse(offer, "IPC is required, but " + whyNoIpc + ".", deadline);
-    throw NegotiatedConfig.ipcRequiredFailure(
-        "receive a message of " + offer.size() + " bytes", whyNoIpc);
+    answers.answer(offer, Frame.Type.REFUSE, "IPC is required, but " + whyNoIpc + ".", deadline);
+    throw NegotiatedConfig.ipcRequiredFailure(receiving(offer), whyNoIpc);
   }
 
-  /**
-   * Asks the sender whether it had given up, and so may have reused its memory, during the copy.
-   */
-  private boolean awaitConfirmation(IncomingMessage.Offer offer) throws IOException {
-    channel.state().requireNotEnded();
-    InFlightMessages inFlight = channel.inFlight();
-    inFlight.unconfirmed = offer.sequence();
-    try {
-      removeAndAnswer(offer, Frame.Type.DONE, FrameWriter.NO_BODY);
-      awaitSender(() -> inFlight.unconfirmed == null || offer.isWithdrawn());
-      return inFlight.unconfirmed == null;
-    } catch (RuntimeException | Error e) {
-      channel.failures().onOfferAbandoned(e);
-      throw e;
-    }
-  }
-
-  /** Waits for the reply to an IPC offer's answer. The sender may have given up long ago. */
-  private void awaitSender(BooleanSupplier replied) throws IOException {
-    if (!channel.waiter().await(replied, confirmTimeout)) {
-      channel.failures().onConfirmationOverdue(confirmTimeout);
-      channel.state().requireNotEnded();
-    }
+  private static String receiving(IncomingMessage message) {
+    return "receive a message of " + message.size() + " bytes";
   }
 
   /** A sender of version 1 cannot be asked, so a copy that ended late is staged all over again. */
   private @Nullable Delivery acceptUnconfirmed(
-      IncomingMessage.Offer offer, MessageRows target, Deadline deadline) throws IOException {
-    boolean late = version1.hasPassed();
+      IncomingMessage.Offer offer, MessageLayout target, Deadline deadline) throws IOException {
+    boolean late = answers.isLateForVersion1();
     channel.waiter().poll();
     channel.state().requireNotEnded();
-    if (late && !channel.config().ipcRequired()) {
-      return receiveStaged(offer, target, UNCONFIRMED, deadline);
+    if (late && !config.ipcRequired()) {
+      return staged.throughHost(offer, target, UNCONFIRMED, deadline);
     }
-    channel
-        .watchdog()
-        .run(deadline, () -> removeAndAnswer(offer, Frame.Type.DONE, FrameWriter.NO_BODY));
+    answers.answer(offer, Frame.Type.DONE, "", deadline);
     return Delivery.ipc(offer.size());
-  }
-
-  private @Nullable Delivery receiveStaged(
-      IncomingMessage.Offer offer, MessageRows target, String why, Deadline deadline)
-      throws IOException {
-    MessageRows retained = target.retain();
-    try {
-      StagedReceive incoming = new StagedReceive(offer, retained, chunks);
-      if (!channel.watchdog().call(deadline, () -> grantAndAwaitChunks(offer, incoming, why))) {
-        return null;
-      }
-    } finally {
-      retained.buffer().close();
-    }
-    remove(offer);
-    version1.restart();
-    acknowledge(Frame.Type.DONE, offer.sequence(), 0, deadline);
-    return Delivery.staged(offer.size(), why);
-  }
-
-  /** Returns false if the sender withdraws the offer instead of sending chunks. */
-  private boolean grantAndAwaitChunks(
-      IncomingMessage.Offer offer, StagedReceive incoming, String why) throws IOException {
-    channel.inFlight().stagedReceive = incoming;
-    try {
-      try {
-        channel.writer().writeControl(Frame.Type.GRANT, offer.sequence(), 0, PeerText.encode(why));
-        if (offer.descriptor() != null) {
-          awaitSender(() -> incoming.hasBegun() || offer.isWithdrawn());
-        }
-        channel.waiter().await(() -> incoming.isFinished() || offer.isWithdrawn());
-      } finally {
-        incoming.stop();
-      }
-      if (offer.isWithdrawn() && !incoming.hasBegun()) {
-        return false;
-      }
-      incoming.requireComplete();
-      return true;
-    } catch (ProtocolException | RuntimeException | Error e) {
-      channel.failures().onStagedReceiveFailed(e);
-      throw e;
-    } finally {
-      channel.inFlight().stagedReceive = null;
-    }
-  }
-
-  private void remove(IncomingMessage message) {
-    inbox.remove(message);
-    seen = null;
-  }
-
-  private void refuse(IncomingMessage.Offer offer, String why, Deadline deadline)
-      throws IOException {
-    if (offer.isWithdrawn()) {
-      remove(offer);
-    } else {
-      channel
-          .watchdog()
-          .run(deadline, () -> removeAndAnswer(offer, Frame.Type.REFUSE, PeerText.encode(why)));
-    }
-  }
-
-  private void removeAndAnswer(IncomingMessage.Offer offer, Frame.Type answer, byte[] body)
-      throws IOException {
-    remove(offer);
-    version1.restart();
-    channel.writer().writeControl(answer, offer.sequence(), 0, body);
-  }
-
-  /** The message has arrived whole, so a failure to write this frame is left to the next call. */
-  private void acknowledge(Frame.Type type, int sequence, long value, Deadline deadline) {
-    try {
-      if (!channel.state().hasEnded()) {
-        channel
-            .watchdog()
-            .run(
-                deadline,
-                () -> channel.writer().writeControl(type, sequence, value, FrameWriter.NO_BODY));
-      }
-    } catch (IOException e) {
-      TransferLog.logger().log(System.Logger.Level.DEBUG, "Sending " + type, e);
-    } catch (OutOfMemoryError noTimer) {
-      channel.failures().onOfferAbandoned(noTimer);
-    }
   }
 }

@@ -26,7 +26,7 @@ final class RouteSelector {
     this.config = config;
   }
 
-  SendRoute select(MessageRows source, Deadline deadline) {
+  SendRoute select(MessageLayout source, Deadline deadline) {
     source.requireSameAccelerator(device);
     BufferChecks.requireOpen(source.buffer());
     if (source.size() > config.maxMessage()) {
@@ -41,14 +41,14 @@ final class RouteSelector {
       return SendRoute.FROM_HOST;
     }
     if (deadline.isLimited() && !config.canConfirm() && !config.ipcRequired()) {
-      return SendRoute.staged(
+      return SendRoute.stagedOnHost(
           "the receiver runs an earlier release, which could copy the source after a time-out");
     }
-    SendRoute known = source.isStrided() ? null : exported.get(buffer);
+    SendRoute known = source.isScattered() ? null : exported.get(buffer);
     if (known != null) {
       return known;
     }
-    String why = source.isStrided() ? "the source is strided" : whyNoIpc(buffer);
+    String why = source.isScattered() ? "the source is " + source.shape() : whyNoIpc(buffer);
     if (why == null) {
       try {
         SendRoute route = SendRoute.ipc(SegmentExporter.describe(buffer));
@@ -62,13 +62,33 @@ final class RouteSelector {
     if (config.ipcRequired()) {
       throw NegotiatedConfig.ipcRequiredFailure("send " + buffer, why);
     }
-    return SendRoute.staged(why);
+    if (config.whyNoIpc() != null) {
+      return SendRoute.stagedOnHost(why);
+    }
+    // Blocks are packed by a kernel, which makes the GPU switch processes on any path.
+    boolean ringIsFaster = config.ringIsFaster(source.size()) && !(source instanceof MessageBlocks);
+    return ringIsFaster ? SendRoute.stagedOnHost(why) : onDeviceIfAllowed(why);
+  }
+
+  /** Returns the route of device memory that must be staged. */
+  SendRoute onDeviceIfAllowed(String whyStaged) {
+    String whyNot = config.paths().whyNoStaging();
+    if (whyNot.isEmpty() && !isReachable(device)) {
+      whyNot = "the receiver cannot reach the channel's device";
+    }
+    return whyNot.isEmpty()
+        ? SendRoute.stagedOnDevice(whyStaged)
+        : SendRoute.stagedOnHost(SendRoute.withoutDevice(whyStaged, whyNot));
+  }
+
+  private boolean isReachable(Device holder) {
+    return holder.uuid().filter(config.reachableDevices()::contains).isPresent();
   }
 
   private @Nullable String whyNoIpc(DeviceBuffer buffer) {
     String why =
         config.whyNoIpc() == null ? SegmentExporter.whyNotExportable(buffer) : config.whyNoIpc();
-    if (why == null && !config.reachableDevices().contains(buffer.device().uuid().orElseThrow())) {
+    if (why == null && !isReachable(buffer.device())) {
       return "the receiver does not have the source's device";
     }
     return why;

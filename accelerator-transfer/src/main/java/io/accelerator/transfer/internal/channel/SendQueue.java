@@ -21,7 +21,7 @@ public final class SendQueue {
     executor = new SerialExecutor(callbacks);
   }
 
-  public Delivery send(MessageRows source, Deadline deadline) throws IOException {
+  public Delivery send(MessageLayout source, Deadline deadline) throws IOException {
     return executor.call(
         prepare(source, deadline, /* blocking= */ true, Function.identity()), deadline);
   }
@@ -31,7 +31,7 @@ public final class SendQueue {
    * wrap failures.
    */
   public <R> CompletableFuture<R> submit(
-      MessageRows source, Deadline deadline, Function<Delivery, R> toResult) {
+      MessageLayout source, Deadline deadline, Function<Delivery, R> toResult) {
     return executor.submit(prepare(source, deadline, /* blocking= */ false, toResult), deadline);
   }
 
@@ -40,13 +40,13 @@ public final class SendQueue {
    * send skips that, since it reads the source in one copy that the buffer itself guards.
    */
   private <R> SerialExecutor.Call<R> prepare(
-      MessageRows source, Deadline deadline, boolean blocking, Function<Delivery, R> toResult) {
+      MessageLayout source, Deadline deadline, boolean blocking, Function<Delivery, R> toResult) {
     try {
       SendRoute route = routes.select(source, deadline);
-      if (blocking && route.protocol == WireProtocol.EAGER) {
+      if (blocking && route == SendRoute.EAGER) {
         return () -> toResult.apply(sender.send(source, route, deadline));
       }
-      MessageRows retained = source.retain();
+      MessageLayout retained = source.retain();
       return new SerialExecutor.Call<>() {
         @Override
         public R run() throws IOException {

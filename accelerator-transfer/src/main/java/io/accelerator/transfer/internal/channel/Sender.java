@@ -2,35 +2,45 @@ package io.accelerator.transfer.internal.channel;
 
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.transfer.internal.BufferChecks;
+import io.accelerator.transfer.internal.DeviceFailures;
+import io.accelerator.transfer.internal.channel.MessageLayout.Direction;
 import io.accelerator.transfer.internal.wire.Frame;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The sending side of the three protocols. {@link SendQueue} gives it one message at a time. */
 final class Sender {
   private final ChannelContext channel;
+  private final LocalPaths paths;
+  private final RouteSelector routes;
+  private final DeviceStaging staging;
+  private final CopyStream deviceCopies;
   private final ChunkBuffers chunks;
-  private @Nullable BounceBuffer eagerBuffer;
+  private final EagerRing eagerRing;
+  private final @Nullable BounceBuffer sharedRing;
+  private @Nullable BounceBuffer eagerFrame;
   private int nextSequence;
 
-  Sender(ChannelContext channel) {
+  Sender(ChannelContext channel, RouteSelector routes, DeviceStaging staging) {
     this.channel = channel;
+    this.routes = routes;
+    this.staging = staging;
+    paths = channel.config().paths();
+    deviceCopies = channel.memory().newCopyStream();
     chunks = new ChunkBuffers(channel.memory(), channel.config());
+    eagerRing = new EagerRing(channel.config().eagerLimit());
+    sharedRing = channel.memory().outgoingRing();
   }
 
-  Delivery send(MessageRows source, SendRoute route, Deadline deadline) throws IOException {
+  Delivery send(MessageLayout source, SendRoute route, Deadline deadline) throws IOException {
     channel.state().requireNotClosed();
     try {
       channel.devices().add(source);
       channel.state().requireNotEnded();
-      return MessageEvent.record(
-          "send",
-          () ->
-              route.protocol == WireProtocol.EAGER
-                  ? sendEager(source, deadline)
-                  : sendOffered(source, route, deadline));
+      return MessageEvent.record("send", () -> sendBy(route, source, deadline));
     } catch (IOException e) {
       throw channel.failures().onCallFoundEnded(e);
     } catch (RuntimeException e) {
@@ -38,8 +48,8 @@ final class Sender {
     }
   }
 
-  /** Sends rows from {@link MessageRows#retain}, and releases them whatever happens. */
-  Delivery sendAndRelease(MessageRows retained, SendRoute route, Deadline deadline)
+  /** Sends a layout from {@link MessageLayout#retain}, and releases it whatever happens. */
+  Delivery sendAndRelease(MessageLayout retained, SendRoute route, Deadline deadline)
       throws IOException {
     try {
       return send(retained, route, deadline);
@@ -48,99 +58,109 @@ final class Sender {
     }
   }
 
-  private Delivery sendEager(MessageRows source, Deadline deadline) throws IOException {
+  private Delivery sendBy(SendRoute route, MessageLayout source, Deadline deadline)
+      throws IOException {
+    channel.waiter().awaitDefaultStream(source, deadline);
+    return switch (route.type) {
+      case EAGER -> sendEager(source, deadline);
+      case OFFER_DEVICE -> offerDeviceBuffer(source, route, deadline);
+      default -> offer(source, route, null, deadline);
+    };
+  }
+
+  private Delivery sendEager(MessageLayout source, Deadline deadline) throws IOException {
     int size = (int) source.size();
-    ByteBuffer frame = copyIntoFrame(source, size, deadline);
     EagerCredits credits = channel.credits();
     channel
         .waiter()
         .await(() -> credits.canSend(size), deadline, "the peer to receive earlier messages");
+    ByteBuffer frame = packEager(source, size);
     channel
         .watchdog()
         .run(
             deadline,
             () -> {
               credits.onSent(size);
+              eagerRing.advance(size);
               channel.inFlight().peerMayHaveUnread = true;
-              channel
-                  .writer()
-                  .writePayload(0, Frame.Type.EAGER, nextSequence++, credits.takeOwed(), frame);
+              Frame header =
+                  new Frame(Frame.Type.EAGER, size, nextSequence++, credits.takeOwed(), 0);
+              channel.writer().writePayload(0, header, frame);
             });
-    return Delivery.eager(size);
+    return Delivery.eager(size, paths);
   }
 
-  /** Returns the bytes of an eager message, behind room for the frame's header. */
-  private ByteBuffer copyIntoFrame(MessageRows source, int size, Deadline deadline)
-      throws IOException {
+  /** Returns room for the frame's header. The message follows it, unless it is in shared memory. */
+  private ByteBuffer packEager(MessageLayout source, int size) {
+    if (sharedRing != null) {
+      sharedRing.copyNow(Direction.PACK, source, size, eagerRing.position());
+      return ByteBuffer.allocate(Frame.BYTES);
+    }
     int at = ChunkBuffers.HEADER_ROOM;
-    if (eagerBuffer == null) {
-      eagerBuffer = channel.memory().allocate(at + channel.config().eagerLimit());
+    if (eagerFrame == null) {
+      eagerFrame = channel.memory().allocate(at + channel.config().eagerLimit());
     }
-    eagerBuffer.prepareFor(source);
-    channel.waiter().awaitDefaultStream(source, deadline);
-    eagerBuffer.pack(source, 0, size, at);
-    eagerBuffer.awaitCopies(source);
-    return eagerBuffer.bytes(at - Frame.BYTES, Frame.BYTES + size);
+    eagerFrame.copyNow(Direction.PACK, source, size, at);
+    return eagerFrame.bytes(at - Frame.BYTES, Frame.BYTES + size);
   }
 
-  /** Offers a message. The receiver copies it by IPC, asks for it in chunks, or refuses it. */
-  private Delivery sendOffered(MessageRows source, SendRoute route, Deadline deadline)
+  private Delivery offerDeviceBuffer(MessageLayout source, SendRoute route, Deadline deadline)
       throws IOException {
-    channel.waiter().awaitDefaultStream(source, deadline);
-    boolean byIpc = route.protocol == WireProtocol.IPC;
-    if (!byIpc) {
-      chunks.prepareFor(source); // A failure after the offer would end the channel.
-    }
-    OutgoingOffer offer = new OutgoingOffer(nextSequence, byIpc);
-    offerAndAwaitAnswer(offer, source, route, deadline);
+    DeviceStaging.Buffer buffer;
     try {
-      return channel
-          .watchdog()
-          .call(deadline, () -> finishOrWithdraw(offer, source, route))
-          .orElseThrow(() -> deadline.withdrawn("the peer to receive"));
+      buffer = staging.borrow(source.size());
+    } catch (AcceleratorException e) {
+      DeviceFailures.rethrowIfLost(e);
+      String why = SendRoute.withoutDevice(route.whyStaged, String.valueOf(e.getMessage()));
+      return offer(source, SendRoute.stagedOnHost(why), null, deadline);
+    }
+    try {
+      SharedCopy onDevice = SharedCopy.throughDevice(channel, deviceCopies, buffer.memory);
+      return offer(source, route.withBuffer(buffer.descriptor), onDevice, deadline);
+    } finally {
+      staging.giveBack(buffer);
+    }
+  }
+
+  /** Offers a message, and does what the receiver's answer asks for. */
+  private Delivery offer(
+      MessageLayout source, SendRoute route, @Nullable SharedCopy onDevice, Deadline deadline)
+      throws IOException {
+    if (route.type == Frame.Type.OFFER_STAGED) { // A failure after the offer would end the channel.
+      if (sharedRing == null) {
+        chunks.prepareFor(source);
+      } else {
+        sharedRing.prepareFor(source);
+      }
+    }
+    OutgoingOffer offer = new OutgoingOffer(route.type, nextSequence, source.size());
+    offerAndAwaitAnswer(offer, source, route, deadline);
+    Optional<Delivery> delivery;
+    try {
+      delivery =
+          channel
+              .watchdog()
+              .call(deadline, () -> Optional.ofNullable(finish(offer, source, route, onDevice)));
     } catch (OutOfMemoryError noTimer) {
       channel.failures().onOfferAbandoned(noTimer);
       throw noTimer;
     }
-  }
-
-  /**
-   * Acts on the receiver's answer. If none has come, it withdraws the offer and returns nothing.
-   */
-  private Optional<Delivery> finishOrWithdraw(
-      OutgoingOffer offer, MessageRows source, SendRoute route) throws IOException {
-    if (channel.config().canWithdraw() && channel.inFlight().tryWithdraw(offer)) {
-      channel.writer().writeControl(Frame.Type.WITHDRAW, offer.sequence(), 0, FrameWriter.NO_BODY);
-      return Optional.empty();
+    if (delivery.isPresent()) {
+      return delivery.get();
     }
-    channel.waiter().awaitAnswer(offer::isAnswered, Deadline.NONE); // Version 1 cannot withdraw.
-    boolean byIpc = route.protocol == WireProtocol.IPC;
-    String grantReason = offer.grantReason();
-    if (grantReason != null) {
-      sendChunks(source, offer);
-      return Optional.of(Delivery.staged(source.size(), byIpc ? grantReason : route.whyStaged));
+    if (offer.answer() == Frame.Type.RESTAGE) {
+      return sendBy(routes.onDeviceIfAllowed(offer.reason()), source, deadline);
     }
-    if (offer.refusalReason() != null) {
-      throw new AcceleratorException(
-          AcceleratorException.Kind.UNAVAILABLE,
-          "The receiver refused a message of %s bytes: %s"
-              .formatted(source.size(), offer.refusalReason()));
-    }
-    if (channel.config().canConfirm()) {
-      confirm(offer, source);
-    }
-    return Optional.of(Delivery.ipc(source.size()));
+    throw deadline.withdrawn("the peer to receive");
   }
 
   /** Keeps the source until the receiver has answered, the deadline, or the disconnect. */
   private void offerAndAwaitAnswer(
-      OutgoingOffer offer, MessageRows source, SendRoute route, Deadline deadline)
+      OutgoingOffer offer, MessageLayout source, SendRoute route, Deadline deadline)
       throws IOException {
-    boolean byIpc = route.protocol == WireProtocol.IPC;
     nextSequence++;
     channel.inFlight().onOffered(offer);
     try {
-      Frame.Type type = byIpc ? Frame.Type.OFFER_IPC : Frame.Type.OFFER_STAGED;
       channel
           .watchdog()
           .run(
@@ -148,7 +168,7 @@ final class Sender {
               () ->
                   channel
                       .writer()
-                      .writeControl(type, offer.sequence(), source.size(), route.offerBody));
+                      .writeControl(route.type, offer.sequence(), source.size(), route.offerBody));
       channel.waiter().awaitAnswer(offer::isAnswered, deadline);
     } catch (IOException | RuntimeException | Error e) {
       channel.failures().onOfferAbandoned(e);
@@ -159,10 +179,52 @@ final class Sender {
   }
 
   /**
-   * Tells the receiver that the source stayed as it was throughout the copy. The copy is over, and
-   * the caller has not had the source back, so only its device or accelerator can have changed it.
+   * Acts on the receiver's answer. It returns null if that asks for another offer, or if none has
+   * come, in which case it withdraws this one.
    */
-  private void confirm(OutgoingOffer offer, MessageRows source) throws IOException {
+  private @Nullable Delivery finish(
+      OutgoingOffer offer, MessageLayout source, SendRoute route, @Nullable SharedCopy onDevice)
+      throws IOException {
+    if (channel.config().canWithdraw() && channel.inFlight().tryWithdraw(offer)) {
+      channel.writer().writeControl(Frame.Type.WITHDRAW, offer.sequence(), 0, FrameWriter.NO_BODY);
+      return null;
+    }
+    channel.waiter().awaitAnswer(offer::isAnswered, Deadline.NONE); // Version 1 cannot withdraw.
+    switch (Objects.requireNonNull(offer.answer())) {
+      case GRANT -> {
+        sendPieces(source, offer, null);
+        boolean asOffered = route.type == Frame.Type.OFFER_STAGED;
+        return Delivery.stagedOnHost(
+            source.size(), asOffered ? route.whyStaged : offer.reason(), paths);
+      }
+      case GRANT_DEVICE -> {
+        sendPieces(source, offer, onDevice);
+        confirm(offer, source);
+        return Delivery.stagedOnDevice(source.size(), route.whyStaged);
+      }
+      case DONE -> {
+        if (channel.config().canConfirm()) {
+          confirm(offer, source);
+        }
+        return Delivery.ipc(source.size());
+      }
+      case RESTAGE -> {
+        return null;
+      }
+      default ->
+          throw new AcceleratorException(
+              AcceleratorException.Kind.UNAVAILABLE,
+              "The receiver refused a message of %s bytes: %s"
+                  .formatted(source.size(), offer.reason()));
+    }
+  }
+
+  /**
+   * Tells the receiver that the memory which it read stayed as it was throughout the copy. The copy
+   * is over, and the call has not let go of it, so only its device or accelerator can have changed
+   * it.
+   */
+  private void confirm(OutgoingOffer offer, MessageLayout source) throws IOException {
     try {
       BufferChecks.requireOpen(source.buffer()); // Closing the accelerator frees even this view.
       channel.devices().requireUsable();
@@ -174,9 +236,17 @@ final class Sender {
     channel.writer().writeControl(Frame.Type.CONFIRM, offer.sequence(), 0, FrameWriter.NO_BODY);
   }
 
-  private void sendChunks(MessageRows source, OutgoingOffer offer) throws IOException {
+  private void sendPieces(MessageLayout source, OutgoingOffer offer, @Nullable SharedCopy onDevice)
+      throws IOException {
     try {
-      new StagedSend(channel, chunks, offer.sequence(), source).run();
+      if (onDevice != null) {
+        onDevice.send(source, offer.sequence(), offer::bytesEmptied);
+      } else if (sharedRing != null) {
+        SharedCopy.throughRing(channel, sharedRing, source)
+            .send(source, offer.sequence(), offer::bytesEmptied);
+      } else {
+        new StagedSend(channel, chunks, offer.sequence(), source).run();
+      }
       channel.waiter().awaitAnswer(offer::isFinished, Deadline.NONE);
     } catch (RuntimeException | Error e) {
       channel.failures().onStagedSendFailed(e);

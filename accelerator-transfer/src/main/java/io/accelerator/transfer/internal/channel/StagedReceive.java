@@ -1,6 +1,7 @@
 package io.accelerator.transfer.internal.channel;
 
 import io.accelerator.internal.util.Threads;
+import io.accelerator.transfer.internal.channel.MessageLayout.Direction;
 import io.accelerator.transfer.internal.wire.Frame;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -30,14 +31,14 @@ final class StagedReceive {
   }
 
   private final IncomingMessage.Offer offer;
-  private final MessageRows target;
+  private final MessageLayout target;
   private final ChunkBuffers chunks;
   private final List<Stripe> stripes;
   private final AtomicLong announced = new AtomicLong();
   private final AtomicLong arrived = new AtomicLong();
   private volatile @Nullable Throwable failure;
 
-  StagedReceive(IncomingMessage.Offer offer, MessageRows target, ChunkBuffers chunks) {
+  StagedReceive(IncomingMessage.Offer offer, MessageLayout target, ChunkBuffers chunks) {
     this.offer = offer;
     this.target = target;
     this.chunks = chunks;
@@ -63,7 +64,7 @@ final class StagedReceive {
       }
       stripe.start = first ? offset : stripe.start;
       stripe.end = offset + length;
-      runCopyStep(stripe, () -> stripe.bounce.awaitSlot(target, stripe.slot));
+      runCopyStep(stripe, () -> stripe.bounce.copies().await(stripe.slot));
       return stripe.stopped ? null : stripe.bounce.bytes(chunks.startOf(stripe.slot), length);
     } finally {
       stripe.lock.unlock();
@@ -82,8 +83,9 @@ final class StagedReceive {
       runCopyStep(
           stripe,
           () -> {
-            stripe.bounce.unpack(target, data.value(), data.length(), chunks.startOf(slot));
-            stripe.bounce.recordSlot(target, slot);
+            stripe.bounce.copy(
+                Direction.UNPACK, target, data.value(), data.length(), chunks.startOf(slot));
+            stripe.bounce.copies().record(slot);
           });
       stripe.slot = target.isOnDevice() ? (slot + 1) % ChunkBuffers.SLOTS : 0;
     } finally {
@@ -119,7 +121,7 @@ final class StagedReceive {
     for (Stripe stripe : stripes) {
       stripe.lock.lock();
       try {
-        runCopyStep(stripe, () -> stripe.bounce.awaitCopies(target));
+        runCopyStep(stripe, () -> stripe.bounce.copies().awaitAll());
         stripe.stopped = true;
       } finally {
         stripe.lock.unlock();

@@ -1,6 +1,7 @@
 package io.accelerator.transfer.internal.channel;
 
 import io.accelerator.transfer.internal.TransferThreads;
+import io.accelerator.transfer.internal.channel.MessageLayout.Direction;
 import io.accelerator.transfer.internal.wire.Connection;
 import io.accelerator.transfer.internal.wire.Frame;
 import java.io.IOException;
@@ -13,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
  * Writes one message in chunks. Each connection takes a stripe in proportion to its weight, on a
  * thread of its own, and downloads the next chunks while it writes one.
  */
-record StagedSend(ChannelContext channel, ChunkBuffers chunks, int sequence, MessageRows source) {
+record StagedSend(ChannelContext channel, ChunkBuffers chunks, int sequence, MessageLayout source) {
   /** Returns where each connection's stripe starts, and then the size. */
   private static long[] stripeStarts(long size, List<Connection> connections) {
     long total = connections.stream().mapToLong(Connection::weight).sum();
@@ -84,15 +85,23 @@ record StagedSend(ChannelContext channel, ChunkBuffers chunks, int sequence, Mes
         for (; packed < Math.min(count, chunk + ahead); packed++) {
           int slot = (int) (packed % ahead);
           long offset = start + packed * size;
-          bounce.pack(source, offset, (int) Math.min(size, end - offset), chunks.startOf(slot));
-          bounce.recordSlot(source, slot);
+          bounce.copy(
+              Direction.PACK,
+              source,
+              offset,
+              (int) Math.min(size, end - offset),
+              chunks.startOf(slot));
+          bounce.copies().record(slot);
         }
         int slot = (int) (chunk % ahead);
         long offset = start + chunk * size;
         int length = (int) Math.min(size, end - offset);
         ByteBuffer frame = bounce.bytes(chunks.startOf(slot) - Frame.BYTES, Frame.BYTES + length);
-        bounce.awaitSlot(source, slot);
-        channel.writer().writePayload(connection, Frame.Type.DATA, sequence, offset, frame);
+        bounce.copies().await(slot);
+        channel
+            .writer()
+            .writePayload(
+                connection, new Frame(Frame.Type.DATA, length, sequence, offset, 0), frame);
       }
     } catch (RuntimeException | Error e) {
       channel.failures().onChunkReadFailed(e);

@@ -30,7 +30,7 @@ final class UsedDevices {
   }
 
   /** Records the devices that a message needs. The first such message pins the host registry. */
-  void add(MessageRows message) {
+  void add(MessageLayout message) {
     if (message.buffer() instanceof DeviceBuffer buffer) {
       watch(channelDevice);
       watch(buffer.device());

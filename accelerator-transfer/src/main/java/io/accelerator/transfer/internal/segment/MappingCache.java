@@ -143,6 +143,17 @@ public final class MappingCache<M> {
     unmapPending();
   }
 
+  /** Closes one allocation's mapping, unless it is leased. */
+  public void evict(Key key) {
+    synchronized (this) {
+      Entry<M> entry = entriesOf(key).get(key.base);
+      if (entry != null && entry.key.isSameAllocation(key) && entry.leases == 0) {
+        drop(entry);
+      }
+    }
+    unmapPending();
+  }
+
   /** Closes the idle mappings. */
   public void trim() {
     evictIdle();

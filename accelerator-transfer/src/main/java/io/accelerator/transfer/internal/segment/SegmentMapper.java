@@ -156,11 +156,10 @@ public final class SegmentMapper implements AutoCloseable {
   private Lease leaseFromCache(Device device, DescriptorFields descriptor) {
     Allocation whole = descriptor.allocation();
     IpcHandle range = descriptor.handle();
-    // The scope within which addresses and buffer ids are unique.
-    Object exporter = List.of(descriptor.processToken(), device);
+
     MappingCache.Entry<DeviceBuffer> entry =
         cache.acquire(
-            new MappingCache.Key(exporter, whole.bufferId(), whole.base(), whole.size()),
+            keyOf(device, descriptor),
             () -> device.openIpc(IpcHandle.of(range.nativeBytes(), 0, whole.size())));
     try {
       DeviceBuffer part = entry.mapping().slice(range.offset(), range.size());
@@ -169,6 +168,20 @@ public final class SegmentMapper implements AutoCloseable {
       cache.release(entry);
       throw e;
     }
+  }
+
+  /** Closes the mapping that {@link #lease} made for a descriptor, if it is cached and idle. */
+  public void evict(DescriptorFields descriptor, Device fallback) {
+    if (accelerator.isOpen()) {
+      cache.evict(keyOf(deviceOf(descriptor, fallback), descriptor));
+    }
+  }
+
+  private static MappingCache.Key keyOf(Device device, DescriptorFields descriptor) {
+    Allocation whole = descriptor.allocation();
+    // The scope within which addresses and buffer ids are unique.
+    Object exporter = List.of(descriptor.processToken(), device);
+    return new MappingCache.Key(exporter, whole.bufferId(), whole.base(), whole.size());
   }
 
   /** Logs a failure, since the call that happens to evict a mapping is unrelated to it. */

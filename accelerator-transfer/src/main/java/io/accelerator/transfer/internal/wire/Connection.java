@@ -1,6 +1,7 @@
 package io.accelerator.transfer.internal.wire;
 
 import io.accelerator.transfer.internal.TransferThreads;
+import io.accelerator.transfer.internal.ring.SharedStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -31,8 +32,8 @@ import org.jspecify.annotations.Nullable;
  * All waiting, and all use of any other channel, is left to the module's own threads.
  */
 public final class Connection {
-  /** Large enough to read a header and a small body in one system call. */
-  private static final int READ_AHEAD = 8 << 10;
+  /** Takes a header and a small body in one system call, or all that a shared stream holds. */
+  private static final int READ_AHEAD = 2 * SharedStream.CAPACITY;
 
   private static final long WRITE_SPIN_NANOS = 200_000;
   private static final long RETRY_NANOS = 1_000_000;
@@ -58,6 +59,7 @@ public final class Connection {
   private volatile boolean writersReleased;
   private volatile boolean muted;
   private volatile boolean closed;
+  private volatile @Nullable SharedConnection shared;
   private boolean lastFrameBegun;
 
   /** The latest frame. It has bytes left if its writer was released half way. */
@@ -101,21 +103,40 @@ public final class Connection {
     }
   }
 
+  /**
+   * Moves all later frames to shared memory. Call it while nothing reads or writes. What was read
+   * ahead can only be the peer's first doorbells.
+   */
+  public void moveTo(SharedStream stream) {
+    readAhead.position(readAhead.limit());
+    shared = new SharedConnection(stream, in, out, /* blocks= */ readable == null);
+  }
+
+  /** Returns the shared memory that carries the frames, if any. */
+  @Nullable SharedConnection shared() {
+    return shared;
+  }
+
+  /** Returns whether it may stay open after the channel's close, for a stalled peer's sake. */
+  public boolean mayLinger() {
+    return !(out instanceof SocketStreams);
+  }
+
   public int weight() {
     return weight;
   }
 
   /** Returns whether {@link #read} never blocks, so that any thread may call it. */
   public boolean isPollable() {
-    return readable != null;
+    return readable != null || shared != null;
   }
 
   public int read(ByteBuffer into) throws IOException {
     if (!readAhead.hasRemaining()) {
       if (into.remaining() >= READ_AHEAD) {
-        return in.read(into);
+        return readSome(into);
       }
-      int count = in.read(readAhead.clear());
+      int count = readSome(readAhead.clear());
       readAhead.flip();
       if (count <= 0) {
         return count;
@@ -128,6 +149,11 @@ public final class Connection {
     return count;
   }
 
+  private int readSome(ByteBuffer into) throws IOException {
+    SharedConnection memory = shared;
+    return memory == null ? in.read(into) : memory.read(into);
+  }
+
   /** Returns whether bytes were read ahead, which {@link #awaitReadable} would not see. */
   public boolean hasReadAhead() {
     return readAhead.hasRemaining();
@@ -135,7 +161,10 @@ public final class Connection {
 
   /** Waits, on one of the module's own threads, until a read is worth trying. */
   public void awaitReadable() throws IOException {
-    awaitReady(readable);
+    SharedConnection memory = shared;
+    if (memory == null || !memory.answerDoorbell()) {
+      awaitReady(readable);
+    }
   }
 
   /** Ends a wait in {@link #awaitReadable}. */
@@ -182,6 +211,10 @@ public final class Connection {
               backgroundWrite.exceptionally(failure -> null).join();
               writeBlocking(unfinished, /* forCaller= */ false);
               writeBlocking(frame, /* forCaller= */ false);
+              SharedConnection memory = shared;
+              if (memory != null) {
+                memory.ringDoorbell(); // Even an idle peer must see this frame.
+              }
             });
     return lastWrite;
   }
@@ -222,7 +255,7 @@ public final class Connection {
    */
   public boolean tryShutdownOutput() {
     try {
-      if (isPollable() && out instanceof SocketChannel socket) {
+      if (readable != null && out instanceof SocketChannel socket) {
         socket.shutdownOutput();
         return true;
       }
@@ -251,7 +284,7 @@ public final class Connection {
         throw new ClosedChannelException();
       }
       if (writeSome(frame) == 0) {
-        awaitReady(writable);
+        awaitReady(shared == null ? writable : null);
       }
     }
   }
@@ -265,7 +298,8 @@ public final class Connection {
       throw new ClosedChannelException();
     }
     try {
-      return out.write(frame);
+      SharedConnection memory = shared;
+      return memory == null ? out.write(frame) : memory.write(frame);
     } catch (IOException | RuntimeException | Error e) {
       muted = true;
       throw e;
@@ -277,7 +311,7 @@ public final class Connection {
     boolean interrupted = Thread.interrupted(); // It would turn this wait into a spin.
     try {
       if (selector == null) {
-        LockSupport.parkNanos(RETRY_NANOS); // A channel that neither blocks nor can be selected.
+        LockSupport.parkNanos(RETRY_NANOS); // Nothing here blocks or can be selected.
       } else {
         selector.select(key -> {});
       }

@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A background thread does the reading. Waking that thread and then a caller takes longer than a
  * small message does, so a caller that waits for a frame may {@link #poll()} for it instead. The
  * background thread pauses while callers are polling and none is asleep.
+ *
+ * <p>With shared memory the thread need not pause, since the peer wakes it only for a sleeping
+ * caller, a full stream or the last frame.
  */
 public final class ConnectionReader {
   private static final long PAUSE_NANOS = 1_000_000;
@@ -66,8 +69,8 @@ public final class ConnectionReader {
     if (!canPoll()) {
       return;
     }
-    polled = true;
-    if (selecting) {
+    polled = connection.shared() == null;
+    if (polled && selecting) {
       selecting = false;
       connection.wakeReader();
     }
@@ -78,12 +81,31 @@ public final class ConnectionReader {
 
   /** Runs a caller's blocking wait, during which the background thread reads without pausing. */
   public void whileSleeping(Runnable sleep) {
+    SharedConnection shared = connection.shared();
+    if (shared != null) {
+      whilePeerRings(shared, sleep);
+      return;
+    }
     sleepers.incrementAndGet();
     try {
       LockSupport.unpark(thread);
       sleep.run();
     } finally {
       sleepers.decrementAndGet();
+    }
+  }
+
+  /**
+   * One pass takes all that was written before the peer knew of the sleeper, as it is read ahead.
+   */
+  private void whilePeerRings(SharedConnection shared, Runnable sleep) {
+    shared.addSleepers(1);
+    try {
+      reading.lock();
+      advanceAndUnlock();
+      sleep.run();
+    } finally {
+      shared.addSleepers(-1);
     }
   }
 

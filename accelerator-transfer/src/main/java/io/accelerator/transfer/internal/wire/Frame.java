@@ -24,6 +24,7 @@ public record Frame(Type type, int length, int sequence, long value, int bodyChe
   private static final int VERSION_AT = 4;
   private static final int CHECKSUM_AT = 28;
   private static final int MAX_TEXT = 2048;
+  private static final int MAX_DESCRIPTOR = 8192;
   private static final List<Type> TYPES = List.of(Type.values());
 
   /** A frame's type, with its code on the wire and the longest body that it can have. */
@@ -31,7 +32,7 @@ public record Frame(Type type, int length, int sequence, long value, int bodyChe
     HELLO(1, 128 << 10),
     EAGER(2, TransferSettings.MAX_EAGER),
     CREDIT(3, 0),
-    OFFER_IPC(4, 8192),
+    OFFER_IPC(4, MAX_DESCRIPTOR),
     OFFER_STAGED(5, MAX_TEXT),
     GRANT(6, MAX_TEXT),
     DATA(7, TransferSettings.MAX_CHUNK),
@@ -39,7 +40,13 @@ public record Frame(Type type, int length, int sequence, long value, int bodyChe
     REFUSE(9, MAX_TEXT),
     CLOSE(10, MAX_TEXT),
     CONFIRM(11, 0, 2),
-    WITHDRAW(12, 0, 2);
+    WITHDRAW(12, 0, 2),
+    SHARE(13, MAX_TEXT, 2),
+    OFFER_DEVICE(14, Short.BYTES + MAX_TEXT + MAX_DESCRIPTOR, 2),
+    GRANT_DEVICE(15, 0, 2),
+    RESTAGE(16, MAX_TEXT, 2),
+    FILLED(17, 0, 2),
+    EMPTIED(18, 0, 2);
 
     private final int code;
     private final int maxLength;
@@ -72,16 +79,12 @@ public record Frame(Type type, int length, int sequence, long value, int bodyChe
     return out.put(BYTES, body);
   }
 
-  /** Puts a header at the start of a buffer whose other bytes are the payload, and returns it. */
-  public static ByteBuffer payload(Type type, int sequence, long value, ByteBuffer frame) {
-    new Frame(type, frame.limit() - BYTES, sequence, value, 0).writeTo(frame);
-    return frame;
-  }
-
-  private void writeTo(ByteBuffer out) {
+  /** Puts this header at the start of a buffer, and returns the buffer. */
+  public ByteBuffer writeTo(ByteBuffer out) {
     out.putInt(0, MAGIC).putShort(VERSION_AT, (short) type.version).putShort(6, (short) type.code);
     out.putInt(8, length).putInt(12, sequence).putLong(16, value).putInt(24, bodyChecksum);
     out.putInt(CHECKSUM_AT, checksum(out.slice(0, CHECKSUM_AT)));
+    return out;
   }
 
   /**

@@ -17,7 +17,10 @@ public final class FrameDecoder {
 
   /** Receives the frames. It may refuse one by throwing. */
   public interface Handler {
-    /** Returns a buffer of exactly the size of the frame's payload, or null to drop the frame. */
+    /**
+     * Returns a buffer of exactly the size of the payload that follows the header, or null to drop
+     * the frame.
+     */
     @Nullable ByteBuffer payloadBuffer(Frame frame) throws IOException;
 
     /** Takes a whole frame, whose body lies between the buffer's position and its limit. */

@@ -93,7 +93,7 @@ class FrameDecoderTest {
     ByteBuffer room = ByteBuffer.allocate(Frame.BYTES + body.length).put(Frame.BYTES, body);
     ByteBuffer frame =
         type.carriesPayload()
-            ? Frame.payload(type, sequence, value, room)
+            ? new Frame(type, room.limit() - Frame.BYTES, sequence, value, 0).writeTo(room)
             : Frame.control(type, sequence, value, body);
     return HexFormat.of().formatHex(frame.array());
   }

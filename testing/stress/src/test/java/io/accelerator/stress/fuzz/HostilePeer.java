@@ -54,7 +54,8 @@ final class HostilePeer implements ByteChannel {
       int length = Short.toUnsignedInt(in.getShort());
       if (type != null && type.carriesPayload()) {
         ByteBuffer frame = ByteBuffer.wrap(Bytes.random(1, Frame.BYTES + length));
-        script.add(new ScriptedFrame(Frame.payload(type, sequence, value, frame), type));
+        Frame header = new Frame(type, frame.limit() - Frame.BYTES, sequence, value, 0);
+        script.add(new ScriptedFrame(header.writeTo(frame), type));
         continue;
       }
       byte[] body = new byte[Math.min(length, in.remaining())];
