@@ -1,5 +1,6 @@
 package io.accelerator.tck.internal.rules.history;
 
+import io.accelerator.tck.internal.harness.Simulation;
 import io.accelerator.tck.internal.harness.RuleContext;
 import io.accelerator.tck.internal.harness.Violation;
 import io.accelerator.tck.internal.rules.history.Replay.Failure;
@@ -24,6 +25,10 @@ record Sequences<O>(
     Function<SplittableRandom, List<Step<O>>> generator,
     BiFunction<RuleContext, Callers, History<O>> start) {
   private static final int THOROUGH_FACTOR = 10;
+
+  /** On hardware, a thorough run adds to the default run's sequences only for this long. */
+  private static final Duration THOROUGH_TIME = Duration.ofSeconds(12);
+
   private static final int LATER_DEVICE_DIVISOR = 6;
 
   /** The provider has failed anyway, so while shrinking a call gets this part of the usual time. */
@@ -68,10 +73,13 @@ record Sequences<O>(
     long started = System.nanoTime();
     SplittableRandom random = new SplittableRandom(on.seed() * 1_000_003 + on.index());
     int total = total(on);
+    boolean hardware = on.isThorough() && !Simulation.isSimulated(on);
     for (int done = 0; done < total; done++) {
-      if (done > 0 && System.nanoTime() - started > limit.toNanos()) {
+      Duration spent = Duration.ofNanos(System.nanoTime() - started);
+      boolean enough = hardware && done >= count && spent.compareTo(THOROUGH_TIME) > 0;
+      if (enough || (done > 0 && spent.compareTo(limit) > 0)) {
         on.noteUnchecked(
-            "%s ran %s of its %s sequences on device %s in the time that the deadline allows."
+            "%s ran %s of its %s sequences on device %s in the time allowed."
                 .formatted(ruleId, done, total, on.index()));
         return;
       }

@@ -1,5 +1,6 @@
 package io.accelerator.tck.internal.rules.scale;
 
+import io.accelerator.tck.internal.harness.Simulation;
 import static io.accelerator.model.AcceleratorException.Kind.OUT_OF_MEMORY;
 
 import io.accelerator.tck.internal.harness.Boundaries;

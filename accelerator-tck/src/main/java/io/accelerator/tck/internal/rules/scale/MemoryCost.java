@@ -1,5 +1,6 @@
 package io.accelerator.tck.internal.rules.scale;
 
+import io.accelerator.tck.internal.harness.Simulation;
 import static io.accelerator.model.MemoryKind.DEVICE;
 import static io.accelerator.tck.internal.harness.ProcessUsage.residentBytes;
 
