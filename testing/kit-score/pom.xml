@@ -24,6 +24,7 @@
     <!-- See docs/providers/kit-score.md. -->
     <score.providers>sim|cuda</score.providers>
     <score.one-in>1</score.one-in>
+    <score.sample>0</score.sample>
     <score.only>.*</score.only>
     <score.threads>4</score.threads>
     <sim>${maven.multiModuleProjectDirectory}/accelerator-sim</sim>
@@ -112,6 +113,7 @@
               <arguments>
                 <argument>-XX:TieredStopAtLevel=1</argument>
                 <argument>-Dscore.one-in=${score.one-in}</argument>
+                <argument>-Dscore.sample=${score.sample}</argument>
                 <argument>-Dscore.only=${score.only}</argument>
                 <argument>-classpath</argument>
                 <classpath/>

@@ -18,10 +18,12 @@ import org.pitest.plugin.Feature;
 /**
  * A PIT plugin that keeps one mutant in {@code score.one-in}. It chooses by a hash of the mutant's
  * identity, so the sample is the same on every run and has nothing to do with what survives.
+ * Each {@code score.sample} below {@code score.one-in} has other mutants.
  */
 @AutoService(MutationInterceptorFactory.class)
 public final class MutantSample implements MutationInterceptorFactory, MutationInterceptor {
   private final int oneIn = Integer.getInteger("score.one-in", 1);
+  private final int sample = Integer.getInteger("score.sample", 0);
   private final Pattern only = Pattern.compile(System.getProperty("score.only", ".*"));
 
   @Override
@@ -32,7 +34,7 @@ public final class MutantSample implements MutationInterceptorFactory, MutationI
 
   private boolean isInSample(MutationDetails mutant) {
     UUID hash = UUID.nameUUIDFromBytes(mutant.getId().toString().getBytes(UTF_8));
-    return Math.floorMod(hash.getLeastSignificantBits(), oneIn) == 0;
+    return Math.floorMod(hash.getLeastSignificantBits(), oneIn) == Math.floorMod(sample, oneIn);
   }
 
   private boolean isAskedFor(MutationDetails mutant) {
