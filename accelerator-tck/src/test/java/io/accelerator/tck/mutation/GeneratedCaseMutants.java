@@ -93,6 +93,16 @@ final class GeneratedCaseMutants {
             WRONG_BYTES,
             alter("tryCopyRows", "rows", rows -> rows - 1).when(c -> c.copies(POOL, DEVICE))),
         mutant(
+            "TABLE-4",
+            "drops the rows past the end of the first pinned range",
+            WRONG_BYTES + ".*pinned as two ranges",
+            alter("tryCopyRows", "rows", rows -> 1)
+                .when(
+                    c ->
+                        c.copies(PINNED, DEVICE)
+                            && c.process.blockAt(c.number("src")).orElseThrow().end()
+                                < c.number("src") + (c.number("rows") - 1) * c.number("srcPitch"))),
+        mutant(
             "TABLE-5",
             "has no path from pool to VMM memory",
             WRONG_BYTES,
@@ -306,6 +316,12 @@ final class GeneratedCaseMutants {
             Mutation.before("memCopyAsync", c -> c.device.createEvent(Set.of()))
                 .when(c -> c.copies(DEVICE, PINNED))),
         mutant(
+            "LEAK-3",
+            "keeps an event for each large free in stream order",
+            "bytes of stream-ordered memory",
+            Mutation.before("memReleaseStream", c -> c.device.createEvent(Set.of()))
+                .when(c -> c.size() > 1 << 24)),
+        mutant(
             "LEAK-4",
             "forgets pinned memory without freeing it",
             "host's memory after .* PINNED",
@@ -317,6 +333,11 @@ final class GeneratedCaseMutants {
             "no more open files",
             Mutation.before(
                 "getIpcHandle", c -> c.remember(c.device, GeneratedCaseMutants::openFile))),
+        mutant(
+            "IPCEVENT-8",
+            "keeps a recorded event, and its token, when it is destroyed",
+            "opening a destroyed event",
+            skip("destroyEvent").when(c -> c.recording().get() != null)),
         mutant(
             "LOST-1",
             "reads a lost device as not ready",

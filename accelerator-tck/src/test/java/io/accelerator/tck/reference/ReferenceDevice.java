@@ -25,6 +25,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -38,6 +39,8 @@ public final class ReferenceDevice extends BasicReferenceDevice
   private static final long NATIVE_OFFSET = 0x1000;
 
   private record SharedEvent(AtomicReference<ReferenceStream.Step> recording) {}
+
+  private final Set<Long> exportedEvents = ConcurrentHashMap.newKeySet();
 
   ReferenceDevice(ReferenceProvider.ReferenceBackend backend, int index) {
     super(backend, index);
@@ -159,7 +162,16 @@ public final class ReferenceDevice extends BasicReferenceDevice
 
   @Override
   public byte[] getIpcEventHandle(long event) {
+    exportedEvents.add(event);
     return machine.export(new SharedEvent(recording(event)));
+  }
+
+  @Override
+  public void destroyEvent(long event) {
+    if (exportedEvents.remove(event)) {
+      machine.revokeAll(new SharedEvent(recording(event)));
+    }
+    super.destroyEvent(event);
   }
 
   @Override

@@ -65,6 +65,10 @@ public final class ReferenceMachine implements AutoCloseable {
     exports.remove(ByteBuffer.wrap(token).getLong());
   }
 
+  void revokeAll(Object entry) {
+    exports.values().removeIf(entry::equals);
+  }
+
   public <T> T open(byte[] token, Class<T> type) {
     if (token.length != Long.BYTES) {
       throw new IllegalArgumentException("A token has 8 bytes.");

@@ -55,6 +55,10 @@ public final class ExporterClient {
     return toExport(ask(ExporterCommand.EXPORT_EVENT));
   }
 
+  public void destroyEvent(Export event) {
+    ask(ExporterCommand.DESTROY_EVENT, event.id());
+  }
+
   /** Holds a stream, and queues behind the gate a recording of the event. */
   public void recordBehindGate(Export event) {
     ask(ExporterCommand.RECORD_BEHIND_GATE, event.id());

@@ -72,6 +72,19 @@ public record MemorySource(String name, Origin origin, AddressInfo info, Allocat
     return all(on).stream().filter(MemorySource::isCopyable).toList();
   }
 
+  /**
+   * Returns host memory whose halves differ, which the SPI allows in a copy. Its {@link #info} is
+   * how a copy describes it, and not what {@code checkAddr} says of each byte.
+   */
+  public static List<MemorySource> unevenlyPinned(RuleContext on) {
+    return on.device().pinning().isEmpty()
+        ? List.of()
+        : List.of(
+            inHalves("memory pinned as two ranges", true, true),
+            inHalves("memory whose first half is pinned", true, false),
+            inHalves("memory whose second half is pinned", false, true));
+  }
+
   public static MemorySource own(RuleContext on, MemoryKind kind) {
     return new MemorySource(
         kind + " memory",
@@ -151,6 +164,26 @@ public record MemorySource(String name, Origin origin, AddressInfo info, Allocat
         (on, size, context) -> {
           TestRegion pages = on.allocatePages(Math.toIntExact((size - 1) / RuleContext.PAGE + 1));
           return context.call(on, () -> on.pin(pages, origin == Origin.REGISTERED_READ_ONLY));
+        });
+  }
+
+  private static MemorySource inHalves(String name, boolean pinFirst, boolean pinSecond) {
+    AddressInfo info = pinFirst && pinSecond ? AddressInfo.PINNED : AddressInfo.HOST;
+    return new MemorySource(
+        name,
+        Origin.REGISTERED,
+        info,
+        (on, size, context) -> {
+          int count = Math.toIntExact(Math.max(2, (size - 1) / RuleContext.PAGE + 1));
+          TestRegion pages = on.allocatePages(count);
+          long half = (long) (count / 2) * RuleContext.PAGE;
+          if (pinFirst) {
+            on.pin(pages.slice(0, half), false);
+          }
+          if (pinSecond) {
+            on.pin(pages.slice(half, pages.size() - half), false);
+          }
+          return pages.as(info);
         });
   }
 

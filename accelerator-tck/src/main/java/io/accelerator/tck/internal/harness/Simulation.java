@@ -2,8 +2,6 @@ package io.accelerator.tck.internal.harness;
 
 import static io.accelerator.model.MemoryKind.DEVICE;
 
-import io.accelerator.tck.internal.harness.MemorySource;
-import io.accelerator.tck.internal.harness.RuleContext;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**

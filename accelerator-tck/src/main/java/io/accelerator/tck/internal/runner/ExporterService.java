@@ -63,6 +63,7 @@ public final class ExporterService {
         on.events().syncEvent(event);
         describe(event, on.ipcEvents().getIpcEventHandle(event), reply);
       }
+      case DESTROY_EVENT -> on.destroyEvent(arguments[0]);
       case RECORD_BEHIND_GATE -> recordBehindGate(on, arguments[0]);
       case OPEN_GATE -> openGate.run();
       case QUERY -> reply.add(Boolean.toString(on.isDone(arguments[0])));

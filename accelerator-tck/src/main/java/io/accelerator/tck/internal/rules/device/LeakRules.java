@@ -12,6 +12,7 @@ import io.accelerator.tck.internal.harness.BlockCopies;
 import io.accelerator.tck.internal.harness.Declined;
 import io.accelerator.tck.internal.harness.HeldStream;
 import io.accelerator.tck.internal.harness.MemorySource;
+import io.accelerator.tck.internal.harness.MemorySource.Origin;
 import io.accelerator.tck.internal.harness.PreparedCopy;
 import io.accelerator.tck.internal.harness.Rule;
 import io.accelerator.tck.internal.harness.RuleContext;
@@ -34,6 +35,7 @@ import java.util.function.Consumer;
 public final class LeakRules {
   private static final int ROUNDS_IN_BATCH = 3;
   private static final int MAX_BATCHES = 100;
+  private static final long LARGE = 1 << 26;
 
   private LeakRules() {}
 
@@ -50,8 +52,8 @@ public final class LeakRules {
             LeakRules::events),
         leakRule(
             "LEAK-3",
-            "Memory of every source, copies of it and failed allocations leave nothing in the"
-                + " driver.",
+            "Small and large memory of every source, copies of it and failed allocations leave"
+                + " nothing in the driver.",
             LeakRules::memory));
   }
 
@@ -149,6 +151,12 @@ public final class LeakRules {
               checker.check(Work.FILL, region, region, whole);
             }
           });
+      // A provider may keep other books for large allocations.
+      if (source.isOnThisDevice(on)
+          && source.origin() != Origin.IMPORTED
+          && on.memory().freeMemory() > 4 * LARGE) {
+        expectNoGrowth(on, LARGE + " bytes of " + source, each -> source.allocate(each, LARGE));
+      }
     }
     expectNoGrowth(on, "a failed allocation", ErrorRules::failToAllocate);
   }

@@ -1,7 +1,7 @@
 package io.accelerator.tck.internal.rules.history;
 
-import io.accelerator.tck.internal.harness.Simulation;
 import io.accelerator.tck.internal.harness.RuleContext;
+import io.accelerator.tck.internal.harness.Simulation;
 import io.accelerator.tck.internal.harness.Violation;
 import io.accelerator.tck.internal.rules.history.Replay.Failure;
 import java.time.Duration;

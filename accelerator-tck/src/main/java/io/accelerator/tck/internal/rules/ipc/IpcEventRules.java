@@ -11,6 +11,7 @@ import static io.accelerator.tck.internal.harness.Rule.rule;
 
 import io.accelerator.model.EventOption;
 import io.accelerator.tck.internal.harness.CallerThread;
+import io.accelerator.tck.internal.harness.Declined;
 import io.accelerator.tck.internal.harness.ExporterClient;
 import io.accelerator.tck.internal.harness.ExporterClient.Export;
 import io.accelerator.tck.internal.harness.HeldStream;
@@ -106,7 +107,28 @@ public final class IpcEventRules {
                     + " the exporter's work has ended.",
                 needs(IPC_EVENTS, PROBES),
                 IpcEventRules::openWhilePending)
+            .since("0.2"),
+        rule(
+                "IPCEVENT-8",
+                "The token of a destroyed event is refused as INVALID, also once its exporter has"
+                    + " made another.",
+                needs(IPC_EVENTS),
+                IpcEventRules::staleTokens)
             .since("0.2"));
+  }
+
+  private static void staleTokens(RuleContext on) {
+    if (on.hasGates() && !on.probes().refusesStaleEventTokens()) {
+      throw new Declined("to check stale event tokens");
+    }
+    ExporterClient exporter = on.exporter();
+    Export theirs = exporter.exportEvent();
+    on.destroyEvent(open(on, theirs.token()));
+    exporter.destroyEvent(theirs);
+    expectRefused(INVALID, "opening a destroyed event", () -> open(on, theirs.token()));
+    Export later = exporter.exportEvent();
+    expectRefused(INVALID, "opening a replaced event", () -> open(on, theirs.token()));
+    on.destroyEvent(open(on, later.token()));
   }
 
   private static void openWhilePending(RuleContext on) {

@@ -1,6 +1,5 @@
 package io.accelerator.tck.internal.rules.scale;
 
-import io.accelerator.tck.internal.harness.Simulation;
 import static io.accelerator.model.MemoryKind.DEVICE;
 import static io.accelerator.tck.internal.harness.Expect.expect;
 import static io.accelerator.tck.internal.harness.Expect.expectEqual;
@@ -19,6 +18,7 @@ import io.accelerator.tck.internal.harness.PreparedCopy;
 import io.accelerator.tck.internal.harness.Rule;
 import io.accelerator.tck.internal.harness.RuleContext;
 import io.accelerator.tck.internal.harness.Shape;
+import io.accelerator.tck.internal.harness.Simulation;
 import io.accelerator.tck.internal.harness.TestRegion;
 import io.accelerator.tck.internal.harness.Violation;
 import io.accelerator.tck.internal.harness.Work;

@@ -1,6 +1,5 @@
 package io.accelerator.tck.internal.rules.scale;
 
-import io.accelerator.tck.internal.harness.Simulation;
 import static io.accelerator.tck.internal.harness.Expect.expectEqual;
 import static io.accelerator.tck.internal.harness.Expect.expectNotYet;
 import static io.accelerator.tck.internal.harness.Need.PROBES;
@@ -14,6 +13,7 @@ import io.accelerator.tck.internal.harness.HeldStream;
 import io.accelerator.tck.internal.harness.PreparedCopy;
 import io.accelerator.tck.internal.harness.Rule;
 import io.accelerator.tck.internal.harness.RuleContext;
+import io.accelerator.tck.internal.harness.Simulation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

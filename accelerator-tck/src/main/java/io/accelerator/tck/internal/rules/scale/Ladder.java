@@ -1,12 +1,12 @@
 package io.accelerator.tck.internal.rules.scale;
 
-import io.accelerator.tck.internal.harness.Simulation;
 import static io.accelerator.model.AcceleratorException.Kind.OUT_OF_MEMORY;
 
 import io.accelerator.tck.internal.harness.Boundaries;
 import io.accelerator.tck.internal.harness.CallerThread;
 import io.accelerator.tck.internal.harness.Expect;
 import io.accelerator.tck.internal.harness.RuleContext;
+import io.accelerator.tck.internal.harness.Simulation;
 import io.accelerator.tck.internal.harness.Violation;
 import java.time.Duration;
 import java.util.List;

@@ -1,11 +1,11 @@
 package io.accelerator.tck.internal.rules.scale;
 
-import io.accelerator.tck.internal.harness.Simulation;
 import static io.accelerator.model.MemoryKind.DEVICE;
 import static io.accelerator.tck.internal.harness.ProcessUsage.residentBytes;
 
 import io.accelerator.tck.internal.harness.MemorySource;
 import io.accelerator.tck.internal.harness.RuleContext;
+import io.accelerator.tck.internal.harness.Simulation;
 import io.accelerator.tck.internal.harness.TestRegion;
 import io.accelerator.tck.internal.rules.scale.LargeAllocation.Use;
 import java.time.Duration;

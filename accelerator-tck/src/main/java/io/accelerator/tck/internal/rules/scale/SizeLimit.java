@@ -1,6 +1,5 @@
 package io.accelerator.tck.internal.rules.scale;
 
-import io.accelerator.tck.internal.harness.Simulation;
 import static io.accelerator.model.MemoryKind.DEVICE;
 import static io.accelerator.model.MemoryKind.HOST;
 import static io.accelerator.model.MemoryKind.MANAGED;
@@ -12,6 +11,7 @@ import static io.accelerator.tck.internal.rules.scale.LargeAllocation.tryAllocat
 import io.accelerator.model.MemoryKind;
 import io.accelerator.tck.internal.harness.MemorySource;
 import io.accelerator.tck.internal.harness.RuleContext;
+import io.accelerator.tck.internal.harness.Simulation;
 import io.accelerator.tck.internal.harness.TestRegion;
 import io.accelerator.tck.internal.rules.scale.LargeAllocation.Use;
 

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * The place of copies, fills, rows and blocks in their stream, by source of memory, size and kind
@@ -56,7 +57,9 @@ final class OrderTable {
     BlockCopies.warmUp(on);
     // A copy of pageable memory may wait for the stream.
     List<MemorySource> sources =
-        MemorySource.copyable(on).stream().filter(each -> each.info() != AddressInfo.HOST).toList();
+        Stream.concat(MemorySource.copyable(on).stream(), MemorySource.unevenlyPinned(on).stream())
+            .filter(each -> each.info() != AddressInfo.HOST)
+            .toList();
     new OrderTable(on, RuleContext.SIZE, StreamSource.all(on)).checkEach(sources);
     if (on.triesEveryCase()) {
       List<StreamSource> plainStream = List.of(StreamSource.PLAIN);

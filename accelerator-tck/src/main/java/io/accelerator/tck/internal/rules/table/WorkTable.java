@@ -45,7 +45,9 @@ final class WorkTable {
     work.warmUp(on);
     WorkTable table = new WorkTable(on);
     List<Caller> callers = callers(on);
-    for (MemorySource source : MemorySource.copyable(on)) {
+    List<MemorySource> sources = new ArrayList<>(MemorySource.copyable(on));
+    sources.addAll(MemorySource.unevenlyPinned(on));
+    for (MemorySource source : sources) {
       if (work != Work.FILL || source.isOnThisDevice(on)) {
         on.inCase(
             source.name(),
