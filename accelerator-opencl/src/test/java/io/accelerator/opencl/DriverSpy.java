@@ -5,6 +5,8 @@ import io.accelerator.fixtures.Invocation;
 import io.accelerator.jna.NativeScratch;
 import io.accelerator.opencl.binding.OpenClDriver;
 import io.accelerator.spi.Settings;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -56,6 +58,18 @@ final class DriverSpy implements Interceptor {
           NativeScratch.putInt((long) arguments[3], code);
           return 0;
         });
+  }
+
+  /** Replaces each fill with a marker, and lists its address, pattern size and size. */
+  List<List<Object>> divertFills() {
+    List<List<Object>> fills = new ArrayList<>();
+    answers.put(
+        "clEnqueueSVMMemFill",
+        arguments -> {
+          fills.add(List.of(arguments[1], arguments[3], arguments[4]));
+          return cl.clEnqueueMarkerWithWaitList((long) arguments[0], 0, 0, (long) arguments[7]);
+        });
+    return fills;
   }
 
   /** Runs an action before each call. It may throw, in which case the driver is not reached. */

@@ -65,6 +65,22 @@ class OpenClStreamsTest extends OpenClFixture {
         .isEqualTo(ByteBuffer.wrap(new byte[] {1, -2, -2, 1}));
   }
 
+  @ParameterizedTest
+  @CsvSource({"0, 1, 1", "3, 16, 1", "2, 16, 2", "16, 4, 4", "32, 64, 8"})
+  void aHugeFillIsCutIntoGibibytesOfTheWidestPattern(long offset, long tail, long width) {
+    long gibibyte = 1L << 30;
+    long dst = allocate(DEVICE, 64) + offset;
+    List<List<Object>> fills = spy.divertFills();
+
+    streams.tryFill(newStream(), dst, backend.checkAddr(dst), 2 * gibibyte + tail, (byte) 1);
+
+    assertThat(fills)
+        .containsExactly(
+            List.of(dst, width, gibibyte),
+            List.of(dst + gibibyte, width, gibibyte),
+            List.of(dst + 2 * gibibyte, width, tail));
+  }
+
   @Test
   void aWaitKeepsTheRecordingThatItSaw() {
     long held = newStream();

@@ -25,6 +25,9 @@ public final class CommandQueue {
 
   private static final long POLL_NANOS = TimeUnit.MICROSECONDS.toNanos(20);
 
+  /** On NVIDIA's driver, a fill of 2^31 one-byte patterns never ends. */
+  private static final long LONGEST_FILL = 1 << 30;
+
   /** Where a command's scratch slot holds its argument, after the out-parameter for its event. */
   private static final int ARGUMENT = Long.BYTES;
 
@@ -73,12 +76,17 @@ public final class CommandQueue {
   }
 
   void fill(long dst, long size, byte value) {
+    // A driver may write one pattern at a time, so the widest that fits is the fastest.
+    long width = Long.lowestOneBit(dst | size | Long.BYTES);
     long out = begin();
     try {
-      // In all four bytes, so that the first has it in either byte order.
-      NativeScratch.putInt(out + ARGUMENT, Byte.toUnsignedInt(value) * 0x01010101);
-      int status = cl.clEnqueueSVMMemFill(handle, dst, out + ARGUMENT, 1, size, 0, 0, out);
-      queued("clEnqueueSVMMemFill", status, out);
+      long pattern = out + ARGUMENT;
+      NativeScratch.putLong(pattern, Byte.toUnsignedLong(value) * 0x0101_0101_0101_0101L);
+      for (long done = 0; done < size; done += LONGEST_FILL) {
+        long length = Math.min(size - done, LONGEST_FILL);
+        int status = cl.clEnqueueSVMMemFill(handle, dst + done, pattern, width, length, 0, 0, out);
+        queued("clEnqueueSVMMemFill", status, out);
+      }
     } finally {
       end(out);
     }
