@@ -43,6 +43,19 @@ final class Ladder {
     return List.copyOf(rungs);
   }
 
+  /**
+   * Like {@link #rungs}, for sizes that may each take a second for every GiB. On hardware a
+   * thorough run tries, of the large ones, only those just past a boundary and past the top.
+   */
+  static List<Long> slowRungs(RuleContext on, long top) {
+    boolean spare = on.isThorough() && !Simulation.isSimulated(on);
+    return rungs(on, top).stream()
+        .filter(
+            size ->
+                !spare || size <= MemoryCost.SAMPLE || size > top || Boundaries.contains(size - 1))
+        .toList();
+  }
+
   /** Returns how far to count objects or uses that are cheap on most drivers. */
   static int countGoal(RuleContext on) {
     if (!on.triesEveryCase()) {

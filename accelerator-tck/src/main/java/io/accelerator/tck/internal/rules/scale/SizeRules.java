@@ -107,7 +107,7 @@ public final class SizeRules {
           || source.origin() == MemorySource.Origin.PEER) {
         continue;
       }
-      for (long size : Ladder.rungs(on, limits.of(source, Use.ADDRESSES, 1))) {
+      for (long size : Ladder.slowRungs(on, limits.of(source, Use.ADDRESSES, 1))) {
         on.inCase(
             size + " bytes of " + source,
             rung ->
@@ -244,7 +244,9 @@ public final class SizeRules {
 
   private static void climb(RuleContext on, Work work, TestRegion src, TestRegion dst) {
     WorkChecker checker = new WorkChecker(on);
-    for (long size : Ladder.rungs(on, Math.min(SizeLimit.limitOf(src), SizeLimit.limitOf(dst)))) {
+    long top = Math.min(SizeLimit.limitOf(src), SizeLimit.limitOf(dst));
+    boolean onDevice = src.info().isDevice() && dst.info().isDevice();
+    for (long size : onDevice ? Ladder.rungs(on, top) : Ladder.slowRungs(on, top)) {
       // Blocks give their last byte to a second piece.
       checker.check(work, src, dst, Shape.contiguous(0, 0, work == Work.BLOCKS ? size + 1 : size));
     }
