@@ -126,6 +126,14 @@ public final class Device {
   }
 
   /**
+   * Returns what this accelerator holds on the device now, and has copied to and from it. It makes
+   * no driver call, and still works once the device is lost or the accelerator is closed.
+   */
+  public DeviceStatistics statistics() {
+    return new DeviceStatistics(checked.counters());
+  }
+
+  /**
    * Returns whether this device can access another's memory directly. It returns false for the
    * device itself. Copies between two devices work either way.
    *

@@ -4,7 +4,9 @@ import io.accelerator.internal.copy.JavaMemory;
 import io.accelerator.internal.memory.BufferView;
 import io.accelerator.internal.startup.Engine;
 import io.accelerator.model.MemoryKind;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 
 /**
  * A range of host or device memory, with a size in bytes.
@@ -101,6 +103,21 @@ public abstract sealed class MemoryBuffer implements AutoCloseable
   }
 
   /**
+   * Fills this whole buffer from a file, starting at a position in it. A large buffer is read on
+   * several threads. The channel's own position does not move, so other threads may use it too.
+   * Interrupting the caller closes the channel, as it does during any read.
+   *
+   * <p>After an {@code IOException} the buffer is still usable, but may hold part of the file.
+   *
+   * @throws java.io.EOFException if the file ends before the buffer is full
+   * @throws IllegalArgumentException if the position is negative
+   * @throws java.nio.channels.NonReadableChannelException if the channel is not open for reading
+   */
+  public final void copyFrom(FileChannel file, long position) throws IOException {
+    engine.files.load(file, position, view);
+  }
+
+  /**
    * Copies a whole array to the start of this buffer.
    *
    * @throws IndexOutOfBoundsException if the source is larger than the destination
@@ -187,6 +204,20 @@ public abstract sealed class MemoryBuffer implements AutoCloseable
   public final void copyTo(ByteBuffer dst) {
     engine.blocking.read(view, JavaMemory.destination(dst, size()));
     dst.position(dst.position() + (int) size());
+  }
+
+  /**
+   * Writes this whole buffer to a file, starting at a position in it, and extends the file as
+   * needed. It does not force the bytes to the disk. A channel in append mode may put them at the
+   * end instead, as Linux does. Threads and interrupts are as in {@link #copyFrom(FileChannel,
+   * long)}.
+   *
+   * @throws IOException if the disk is full, say. Any part of the range may have been written
+   * @throws IllegalArgumentException if the position is negative
+   * @throws java.nio.channels.NonWritableChannelException if the channel is not open for writing
+   */
+  public final void copyTo(FileChannel file, long position) throws IOException {
+    engine.files.store(view, file, position);
   }
 
   /**

@@ -2,6 +2,8 @@ package io.accelerator.internal.memory;
 
 import io.accelerator.internal.host.NativeMemory;
 import io.accelerator.internal.lifetime.ResourceRegistry;
+import io.accelerator.internal.stream.DeviceState;
+import io.accelerator.model.MemoryKind;
 
 /**
  * Owns host memory that the library allocated. The JDK refuses to free it while a channel reads or
@@ -10,6 +12,15 @@ import io.accelerator.internal.lifetime.ResourceRegistry;
 final class HostOwner extends MemoryOwner {
   HostOwner(ResourceRegistry registry, Extent extent) {
     super(registry, "buffer", extent, NOTHING, NOTHING);
+  }
+
+  @Override
+  protected void count(int change) {
+    super.count(change);
+    DeviceState standIn = extent().device();
+    if (standIn != null) {
+      standIn.checked().counters().bytesInUse(MemoryKind.HOST).add(change * extent().size());
+    }
   }
 
   @Override

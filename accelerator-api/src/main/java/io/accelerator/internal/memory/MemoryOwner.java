@@ -157,6 +157,13 @@ public class MemoryOwner extends Resource {
   }
 
   @Override
+  protected void count(int change) {
+    if (extent.device() != null) {
+      extent.device().checked().counters().buffers.addAndGet(change);
+    }
+  }
+
+  @Override
   protected final void afterRelease() {
     userAction.run();
   }

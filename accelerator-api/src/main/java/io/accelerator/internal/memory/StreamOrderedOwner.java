@@ -7,6 +7,7 @@ import io.accelerator.internal.memory.PendingWork.Use;
 import io.accelerator.internal.stream.DeviceState;
 import io.accelerator.internal.stream.StreamState;
 import io.accelerator.model.AcceleratorException;
+import io.accelerator.model.MemoryKind;
 import io.accelerator.spi.OrderedMemory;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -48,6 +49,12 @@ final class StreamOrderedOwner extends MemoryOwner {
   @Override
   void awaitAllocated() {
     allocatingStream.awaitSubmission(allocationSubmission);
+  }
+
+  @Override
+  protected void count(int change) {
+    super.count(change);
+    device.checked().counters().bytesInUse(MemoryKind.POOL).add(change * extent().size());
   }
 
   @Override
