@@ -13,6 +13,7 @@ import io.accelerator.transfer.internal.channel.Handshake;
 import io.accelerator.transfer.internal.channel.MessageRows;
 import io.accelerator.transfer.internal.channel.NegotiatedConfig;
 import io.accelerator.transfer.internal.channel.PeerTimeouts;
+import io.accelerator.transfer.internal.channel.SendQueue;
 import io.accelerator.transfer.internal.channel.WireProtocol;
 import io.accelerator.transfer.internal.wire.Connection;
 import io.accelerator.transfer.internal.wire.Frame;
@@ -22,6 +23,7 @@ import io.accelerator.transfer.support.TransferTestBase;
 import java.io.EOFException;
 import java.io.FilterOutputStream;
 import java.io.IOException;
+import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
@@ -34,6 +36,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -100,6 +103,81 @@ class StalledPeerTest extends TransferTestBase {
         }
       }
     }
+  }
+
+  @Test
+  void aTimeOutAtAnyFrameOfAnIpcMessageDeceivesNobody() throws Exception {
+    aTimeOutAtAnyFrameDeceivesNobody(9000, "on", 3, false);
+  }
+
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource({
+    "100, on, 1, false",
+    "9000, off, 5, false",
+    "9000, open-fails, 5, false",
+    "100, on, 1, true",
+    "9000, on, 3, true",
+    "9000, off, 4, true"
+  })
+  void aTimeOutAtAnyFrameDeceivesNobody(int size, String ipc, int frames, boolean striped)
+      throws Exception {
+    Device here = device();
+    Device there = device("sim.ipc=" + ipc);
+    for (boolean sender : new boolean[] {true, false}) {
+      for (int step = 0; step < frames; step++) {
+        try (Relay relay = new Relay()) {
+          timeOut(relay, through(relay, here, there, striped), size, step, sender);
+        } catch (AssertionError e) {
+          throw new AssertionError((sender ? "send" : "receive") + ", " + step + " frames", e);
+        }
+      }
+    }
+  }
+
+  /** One end times out while the connection is stalled, and at once reuses its buffer. */
+  private void timeOut(Relay relay, Pair pair, int size, int step, boolean sender)
+      throws Exception {
+    DeviceBuffer src = filled(pair.here(), size, 1);
+    DeviceBuffer dst = filled(pair.there(), size, 2);
+    CompletableFuture<?> unused = relay.stallAfter(step);
+    BufferChannel timed = (sender ? pair.near() : pair.far()).withTimeout(Duration.ofMillis(40));
+    CompletableFuture<TransferResult> received = (sender ? pair.far() : timed).receiveAsync(dst);
+    CompletableFuture<?> sent = (sender ? timed : pair.near()).sendAsync(src);
+    Throwable failure = get((sender ? sent : received).handle((result, thrown) -> thrown));
+    if (failure != null) {
+      assertThat(failure)
+          .isInstanceOf(SocketTimeoutException.class)
+          .hasMessageContaining(timed.isOpen() ? "stays usable" : "has ended");
+    }
+    boolean withdrawn = failure != null && timed.isOpen();
+    assertThat(withdrawn || step > 0 || (sender && size <= EAGER)).isTrue();
+    if (sender) {
+      fill(src, 3);
+      relay.resume();
+      if (withdrawn) {
+        pair.near().send(src.slice(0, 8));
+        assertThat(get(received).size()).isEqualTo(8);
+        assertHolds(dst.slice(0, 8), 3);
+      } else if (succeeds(received) || failure == null) {
+        assertHolds(dst, 1);
+      }
+    } else {
+      if (failure == null) {
+        assertHolds(dst, 1);
+      }
+      fill(dst, 3);
+      relay.resume();
+      if (withdrawn) {
+        DeviceBuffer other = own(pair.there().allocate(size));
+        pair.far().receive(other);
+        assertHolds(other, 1);
+      }
+      assertThat(succeeds(sent) || !withdrawn).isTrue();
+      assertHolds(dst, 3);
+    }
+    pair.near().close();
+    pair.far().close();
   }
 
   @ParameterizedTest
@@ -338,21 +416,44 @@ class StalledPeerTest extends TransferTestBase {
   @Test
   void aLateOfferOfAVersion1SenderIsStaged() throws Exception {
     List<Device> devices = List.of(device(), device());
-    List<CompletableFuture<ChannelEndpoint>> ends = new ArrayList<>();
-    for (ByteChannel end : ConnectionKind.UNIX.connect()) {
-      Device device = devices.get(ends.size());
-      ends.add(inBackground(() -> greetedLongAgoInVersion1(device, end)));
-    }
     DeviceBuffer src = filled(devices.get(0), BULK, 1);
     DeviceBuffer dst = own(devices.get(1).allocate(BULK));
-    ChannelEndpoint near = own(get(ends.get(0)));
-    ChannelEndpoint far = own(get(ends.get(1)));
+    List<ChannelEndpoint> ends = version1Ends(devices);
+    ChannelEndpoint near = ends.get(0);
+    ChannelEndpoint far = ends.get(1);
     CompletableFuture<?> sent =
         near.sends().submit(MessageRows.all(src), Deadline.NONE, delivery -> delivery);
     assertThat(far.receives().receive(MessageRows.all(dst), Deadline.NONE).protocol())
         .isEqualTo(WireProtocol.STAGED);
     get(sent);
     assertHolds(dst, 1);
+  }
+
+  @Test
+  void aTimedSendToAVersion1PeerIsStagedAndCannotBeWithdrawn() throws Exception {
+    List<Device> devices = List.of(device(), device());
+    MessageRows src = MessageRows.all(filled(devices.get(0), BULK, 1));
+    MessageRows dst = MessageRows.all(own(devices.get(1).allocate(BULK)));
+    List<ChannelEndpoint> ends = version1Ends(devices);
+    SendQueue sends = ends.get(0).sends();
+    var sent = sends.submit(src, Deadline.after(TIMEOUT), delivery -> delivery);
+    ends.get(1).receives().receive(dst, Deadline.NONE);
+    assertThat(get(sent).reason()).contains("after a time-out");
+    assertThatThrownBy(() -> sends.send(src, Deadline.after(Duration.ZERO)))
+        .isInstanceOf(SocketTimeoutException.class);
+    assertThat(ends.get(0).isOpen()).isFalse();
+    assertThatThrownBy(() -> ends.get(1).receives().receive(dst, Deadline.NONE))
+        .isInstanceOf(IOException.class)
+        .isNotInstanceOf(ProtocolException.class);
+  }
+
+  private List<ChannelEndpoint> version1Ends(List<Device> devices) throws Exception {
+    List<CompletableFuture<ChannelEndpoint>> ends = new ArrayList<>();
+    for (ByteChannel end : ConnectionKind.UNIX.connect()) {
+      Device device = devices.get(ends.size());
+      ends.add(inBackground(() -> greetedLongAgoInVersion1(device, end)));
+    }
+    return List.of(own(get(ends.get(0))), own(get(ends.get(1))));
   }
 
   private static ChannelEndpoint greetedLongAgoInVersion1(Device device, ByteChannel end)

@@ -2,6 +2,7 @@ package io.accelerator.transfer.support;
 
 import io.accelerator.fixtures.Jvm;
 import io.accelerator.fixtures.ProcessResult;
+import io.accelerator.transfer.internal.wire.SocketStreams;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -11,7 +12,6 @@ import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
-import java.nio.channels.Channels;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
@@ -40,7 +40,7 @@ public enum ConnectionKind {
       case UNIX -> unix();
       case TCP -> tcp();
       case BLOCKING -> unix().stream().<ByteChannel>map(end -> new Opaque(end, end)).toList();
-      case TLS -> tls();
+      case TLS -> tlsSockets().stream().map(SocketStreams::channelOf).toList();
     };
   }
 
@@ -61,24 +61,18 @@ public enum ConnectionKind {
     }
   }
 
-  private static List<ByteChannel> tls() throws Exception {
+  /** Returns both ends of a TLS connection on loopback, before its handshake. */
+  public static List<Socket> tlsSockets() throws Exception {
     InetAddress loopback = InetAddress.getLoopbackAddress();
     SSLContext context = selfSigned();
     try (ServerSocket server =
         context.getServerSocketFactory().createServerSocket(0, 1, loopback)) {
       Socket client = context.getSocketFactory().createSocket(loopback, server.getLocalPort());
-      return List.of(streamsOf(client), streamsOf(server.accept()));
+      return List.of(client, server.accept());
     }
   }
 
-  private static ByteChannel streamsOf(Socket socket) throws IOException {
-    socket.setTcpNoDelay(true);
-    return new Opaque(
-        Channels.newChannel(socket.getInputStream()),
-        Channels.newChannel(socket.getOutputStream()));
-  }
-
-  private static synchronized SSLContext selfSigned() throws Exception {
+  public static synchronized SSLContext selfSigned() throws Exception {
     if (tls == null) {
       Path store = Files.createTempDirectory("tls").resolve("keys.p12");
       ProcessResult.outputOf(
