@@ -191,14 +191,19 @@ class TimeoutTest extends TransferTestBase {
 
   @Test
   void aReceiveThatMustDropAMappingOnABusyDeviceTimesOut() throws Exception {
-    Pair pair = pair("transfer.cache-entries=1");
+    SimSpy spy = new SimSpy();
+    Pair pair = pair(device(), device(spy, "transfer.cache-entries=1"));
     exchange(pair, BULK);
     DeviceBuffer dst = filled(pair.there(), BULK, 1);
     CompletableFuture<?> sent = pair.near().sendAsync(filled(pair.here(), BULK, 2));
     pair.far().nextSize();
-    SimulatedDevice.Hold hung = own(hold(own(pair.there().createStream())));
-    assertTimesOut(pair.far().withTimeout(BRIEF).receiveAsync(dst));
-    hung.close();
+    CompletableFuture<Boolean> idle = new CompletableFuture<>();
+    spy.before("closeIpcHandle", idle::join); // A real driver waits here for the whole device.
+    try {
+      assertTimesOut(pair.far().withTimeout(BRIEF).receiveAsync(dst));
+    } finally {
+      idle.complete(true);
+    }
     assertHolds(dst, 1);
     pair.far().receive(dst);
     assertHolds(dst, 2);
