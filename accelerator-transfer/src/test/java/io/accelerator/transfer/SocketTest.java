@@ -1,5 +1,6 @@
 package io.accelerator.transfer;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -94,6 +95,7 @@ class SocketTest extends TransferTestBase {
     eventually(() -> sockets.get(0).isClosed() && !anyThreadUsesASocket());
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @EnumSource
   void aStalledTlsWriteLeavesNoThreadOrSocket(Exit exit) throws Exception {
@@ -119,10 +121,7 @@ class SocketTest extends TransferTestBase {
       switch (exit) {
         case TIME_OUT -> assertThat(failureOf(sent)).isInstanceOf(SocketTimeoutException.class);
         case ABORT -> near.abort();
-        case CLOSE -> {
-          near.close(); // It keeps the connection for the message's sake.
-          near.abort();
-        }
+        case CLOSE -> near.close();
       }
       assertThat(failureOf(sent)).isInstanceOf(IOException.class);
       eventually(() -> sockets.get(0).isClosed() && !anyThreadUsesASocket());

@@ -1,5 +1,6 @@
 package io.accelerator.transfer;
 
+import io.accelerator.transfer.support.SimSpy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -159,6 +160,22 @@ class TimeoutTest extends TransferTestBase {
     assertHolds(buffer, 2);
     get(incoming);
     exchange(pair, size + 1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anIpcReceiveOffTheChannelsDeviceTimesOutOnItsDefaultStream(boolean toHost) throws Exception {
+    Pair pair = pair();
+    Device other = pair.there().accelerator().devices().get(1);
+    MemoryBuffer dst = own(toHost ? other.allocatePinned(BULK) : other.allocate(BULK));
+    CompletableFuture<?> sent = pair.near().sendAsync(filled(pair.here(), BULK, 1));
+    pair.far().nextSize();
+    SimulatedDevice.Hold hung = own(hold(pair.there().defaultStream()));
+    assertTimesOut(pair.far().withTimeout(BRIEF).receiveAsync(dst));
+    hung.close();
+    pair.far().receive(dst);
+    assertHolds(dst, 1);
+    get(sent);
   }
 
   @ParameterizedTest
