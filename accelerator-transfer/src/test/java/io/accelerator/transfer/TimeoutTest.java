@@ -1,6 +1,5 @@
 package io.accelerator.transfer;
 
-import io.accelerator.transfer.support.SimSpy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,6 +11,7 @@ import io.accelerator.sim.SimulatedDevice;
 import io.accelerator.transfer.TransferResult.Protocol;
 import io.accelerator.transfer.internal.Timer;
 import io.accelerator.transfer.support.Relay;
+import io.accelerator.transfer.support.SimSpy;
 import io.accelerator.transfer.support.TransferTestBase;
 import java.io.EOFException;
 import java.io.IOException;
