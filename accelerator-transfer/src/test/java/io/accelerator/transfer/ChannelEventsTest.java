@@ -20,7 +20,7 @@ class ChannelEventsTest extends TransferTestBase {
 
   @Test
   void eachEndRecordsEachMessage(@TempDir Path folder) throws Exception {
-    Pair pair = pair();
+    Pair pair = pair("transfer.shared-memory=off");
     Path file = folder.resolve("messages.jfr");
     try (Recording recording = new Recording()) {
       recording.enable(EVENT);

@@ -35,8 +35,8 @@ class SocketTest extends TransferTestBase {
   }
 
   private Pair over(Socket near, Socket far) throws Exception {
-    Device here = device("transfer.ipc=off");
-    Device there = device("transfer.ipc=off");
+    Device here = device("transfer.ipc=off", "transfer.shared-memory=off");
+    Device there = device("transfer.ipc=off", "transfer.shared-memory=off");
     return pair(
         here,
         there,
@@ -101,7 +101,7 @@ class SocketTest extends TransferTestBase {
   void aStalledTlsWriteLeavesNoThreadOrSocket(Exit exit) throws Exception {
     List<Socket> sockets = ConnectionKind.tlsSockets();
     sockets.get(0).setSendBufferSize(4096);
-    Device device = device("transfer.eager-limit=1m");
+    Device device = device("transfer.eager-limit=1m", "transfer.shared-memory=off");
     HostBuffer src = own(device.accelerator().allocateHost(1 << 20));
     Freezable peer = new Freezable(SocketStreams.channelOf(sockets.get(1)));
     BufferChannel near =

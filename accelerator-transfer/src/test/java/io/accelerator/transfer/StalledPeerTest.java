@@ -107,27 +107,32 @@ class StalledPeerTest extends TransferTestBase {
 
   @Test
   void aTimeOutAtAnyFrameOfAnIpcMessageDeceivesNobody() throws Exception {
-    aTimeOutAtAnyFrameDeceivesNobody(9000, "on", 3, false);
+    aTimeOutAtAnyFrameDeceivesNobody(9000, "on", 3, false, false);
   }
 
+  /** The last two rows send a pool's buffer, which goes through the sender's device buffer. */
   @Tag("slow")
   @ParameterizedTest
   @CsvSource({
-    "100, on, 1, false",
-    "9000, off, 5, false",
-    "9000, open-fails, 5, false",
-    "100, on, 1, true",
-    "9000, on, 3, true",
-    "9000, off, 4, true"
+    "100, on, 1, false, false",
+    "9000, off, 5, false, false",
+    "9000, open-fails, 5, false, false",
+    "100, on, 1, true, false",
+    "9000, on, 3, true, false",
+    "9000, off, 4, true, false",
+    "9000, on, 6, false, true",
+    "9000, open-fails, 5, false, true"
   })
-  void aTimeOutAtAnyFrameDeceivesNobody(int size, String ipc, int frames, boolean striped)
-      throws Exception {
+  void aTimeOutAtAnyFrameDeceivesNobody(
+      int size, String ipc, int frames, boolean striped, boolean pooled) throws Exception {
     Device here = device();
     Device there = device("sim.ipc=" + ipc);
+    DeviceBuffer src =
+        own(pooled ? own(here.createPool(1 << 20)).allocate(size) : here.allocate(size));
     for (boolean sender : new boolean[] {true, false}) {
       for (int step = 0; step < frames; step++) {
         try (Relay relay = new Relay()) {
-          timeOut(relay, through(relay, here, there, striped), size, step, sender);
+          timeOut(relay, through(relay, here, there, striped), fill(src, 1), step, sender);
         } catch (AssertionError e) {
           throw new AssertionError((sender ? "send" : "receive") + ", " + step + " frames", e);
         }
@@ -136,9 +141,9 @@ class StalledPeerTest extends TransferTestBase {
   }
 
   /** One end times out while the connection is stalled, and at once reuses its buffer. */
-  private void timeOut(Relay relay, Pair pair, int size, int step, boolean sender)
+  private void timeOut(Relay relay, Pair pair, DeviceBuffer src, int step, boolean sender)
       throws Exception {
-    DeviceBuffer src = filled(pair.here(), size, 1);
+    int size = (int) src.size();
     DeviceBuffer dst = filled(pair.there(), size, 2);
     CompletableFuture<?> unused = relay.stallAfter(step);
     BufferChannel timed = (sender ? pair.near() : pair.far()).withTimeout(Duration.ofMillis(40));

@@ -2,6 +2,7 @@ package io.accelerator.transfer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.transfer.internal.Timer;
 import io.accelerator.transfer.support.ConnectionKind;
@@ -10,6 +11,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
@@ -42,28 +44,48 @@ class TimeoutRacesTest extends TransferTestBase {
     }
   }
 
+  private static final int ROW = 1000;
   private static final Duration GRACE = Duration.ofMillis(200);
 
   @Test
   void exactlyTheSendsThatReturnedArrive() throws Exception {
-    race(ConnectionKind.UNIX, 1, "on", 200);
+    race(pair(), false, false, 200);
   }
 
   @Tag("slow")
   @ParameterizedTest
-  @CsvSource({"UNIX, 1, on", "TCP, 3, off", "BLOCKING, 2, open-fails", "BLOCKING, 1, on"})
-  void theSameOnEveryKindOfConnection(ConnectionKind kind, int connections, String ipc)
+  @CsvSource({
+    "UNIX, 1, on, off, false, false",
+    "TCP, 3, off, off, false, false",
+    "BLOCKING, 2, open-fails, off, false, false",
+    "UNIX, 1, off, auto, false, false",
+    "UNIX, 1, on, auto, true, true",
+    "UNIX, 1, on, off, true, false",
+    "UNIX, 1, on, off, false, true"
+  })
+  void theSameOnEveryPath(
+      ConnectionKind kind,
+      int connections,
+      String ipc,
+      String sharedMemory,
+      boolean fromPool,
+      boolean intoRows)
       throws Exception {
-    race(kind, connections, ipc, 2000);
+    Device there = device("sim.ipc=" + ipc, "transfer.shared-memory=" + sharedMemory);
+    race(pair(device(), there, kind, connections), fromPool, intoRows, 1000);
   }
 
-  /** A message's size is its identity, and the seed of its bytes. */
-  private void race(ConnectionKind kind, int connections, String ipc, int messages)
-      throws Exception {
-    Pair pair = pair(device(), device("sim.ipc=" + ipc), kind, connections);
+  /** A message's size is the seed of its bytes. */
+  private void race(Pair pair, boolean fromPool, boolean intoRows, int messages) throws Exception {
+    DeviceBuffer src =
+        own(
+            fromPool
+                ? own(pair.here().createPool(1 << 20)).allocate(BULK)
+                : pair.here().allocate(BULK));
     exchange(pair, BULK);
-    CompletableFuture<Outcome> receiving = inBackground(() -> receiveAll(pair));
-    Outcome sent = sendAll(pair, messages);
+    CompletableFuture<Outcome> receiving =
+        inBackground(() -> receiveAll(pair, intoRows ? 2 * ROW : ROW));
+    Outcome sent = sendAll(pair, src, messages);
     pair.near().close();
     Outcome received = get(receiving);
     if (sent.overran || received.overran) {
@@ -79,10 +101,9 @@ class TimeoutRacesTest extends TransferTestBase {
     eventually(() -> Timer.pending() == 0);
   }
 
-  private Outcome sendAll(Pair pair, int messages) {
+  private static Outcome sendAll(Pair pair, DeviceBuffer buffer, int messages) {
     SplittableRandom random = new SplittableRandom(1);
     Outcome sent = new Outcome();
-    DeviceBuffer buffer = own(pair.here().allocate(BULK));
     for (int i = 0; i < messages && sent.end == null; i++) {
       int size = 1 + i + (random.nextInt(4) == 0 ? 0 : EAGER + random.nextInt(3 * CHUNK));
       fill(buffer.slice(0, size), size);
@@ -91,7 +112,7 @@ class TimeoutRacesTest extends TransferTestBase {
     return sent;
   }
 
-  private static Outcome receiveAll(Pair pair) {
+  private static Outcome receiveAll(Pair pair, int pitch) {
     SplittableRandom random = new SplittableRandom(2);
     Outcome received = new Outcome();
     try (DeviceBuffer buffer = pair.there().allocate(BULK)) {
@@ -99,13 +120,24 @@ class TimeoutRacesTest extends TransferTestBase {
         LockSupport.parkNanos(moment(random).toNanos());
         received.add(
             () -> {
-              TransferResult result = pair.far().withTimeout(moment(random)).receive(buffer);
-              assertHolds(buffer.slice(0, result.size()), result.size());
+              TransferResult result =
+                  pair.far()
+                      .withTimeout(moment(random))
+                      .receiveRows(buffer, pitch, ROW, BULK / pitch);
+              assertRowsHold(contents(buffer), pitch, (int) result.size());
               return result;
             });
       }
     }
     return received;
+  }
+
+  private static void assertRowsHold(byte[] rows, int pitch, int size) {
+    byte[] message = new byte[size];
+    for (int i = 0; i < size; i++) {
+      message[i] = rows[i / ROW * pitch + i % ROW];
+    }
+    assertThat(Arrays.mismatch(message, pattern(size, size))).isEqualTo(-1);
   }
 
   private static Duration moment(SplittableRandom random) {

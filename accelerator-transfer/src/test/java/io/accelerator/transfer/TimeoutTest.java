@@ -29,6 +29,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Calls that run out of time before their message begins, and {@code abort()}. */
 class TimeoutTest extends TransferTestBase {
+  /** With shared memory, a message of these tests' sizes would not go by IPC. */
+  private static final String NO_RING = "transfer.shared-memory=off";
+
   private static final Duration BRIEF = Duration.ofMillis(2);
 
   private static void assertTimesOut(Callable<?> call) throws Exception {
@@ -68,7 +71,7 @@ class TimeoutTest extends TransferTestBase {
 
   @Test
   void aNegativeTimeoutIsRefusedAndAHugeOneIsNoLimit() throws Exception {
-    Pair pair = pair();
+    Pair pair = pair(NO_RING);
     assertThatThrownBy(() -> pair.near().withTimeout(Duration.ofNanos(-1)))
         .isInstanceOf(IllegalArgumentException.class);
     for (Duration huge :
@@ -209,7 +212,7 @@ class TimeoutTest extends TransferTestBase {
   @Test
   void aReceiveThatMustDropAMappingOnABusyDeviceTimesOut() throws Exception {
     SimSpy spy = new SimSpy();
-    Pair pair = pair(device(), device(spy, "transfer.cache-entries=1"));
+    Pair pair = pair(device(NO_RING), device(spy, "transfer.cache-entries=1"));
     exchange(pair, BULK);
     DeviceBuffer dst = filled(pair.there(), BULK, 1);
     CompletableFuture<?> sent = pair.near().sendAsync(filled(pair.here(), BULK, 2));
@@ -229,7 +232,7 @@ class TimeoutTest extends TransferTestBase {
 
   @Test
   void trimClosesTheMappingsThatStatisticsCounts() throws Exception {
-    Pair pair = pair();
+    Pair pair = pair(NO_RING);
     DeviceBuffer src = own(pair.here().allocate(BULK));
     DeviceBuffer dst = own(pair.there().allocate(BULK));
     exchange(pair, src, dst);
