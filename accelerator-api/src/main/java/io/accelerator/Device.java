@@ -346,7 +346,7 @@ public final class Device {
   /**
    * Runs an action with this device's context current, for a library that needs one, and then
    * restores the previous context. If the caller is a virtual thread, it waits while a platform
-   * thread runs the action; 64 such actions run at once, and one more whenever none has finished
+   * thread runs the action; 32 such actions run at once, and one more whenever none has finished
    * for 50 ms. If the driver has no current context, the action simply runs.
    *
    * @return what the action returns

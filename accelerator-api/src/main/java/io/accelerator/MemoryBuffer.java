@@ -7,6 +7,7 @@ import io.accelerator.model.MemoryKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * A range of host or device memory, with a size in bytes.
@@ -309,6 +310,17 @@ public abstract sealed class MemoryBuffer implements AutoCloseable
   @Override
   public final void close() {
     view.close();
+  }
+
+  /**
+   * Like {@link #close()}, but returns at once. Further use is refused immediately, and no thread
+   * waits for the queued work or for retained views. Cancelling the future does not stop the close.
+   *
+   * @return a new future that completes when the memory is released, or for a slice or a retained
+   *     view when that is closed. It fails with what {@code close()} would have thrown
+   */
+  public final CompletableFuture<Void> closeAsync() {
+    return engine.allocator.asyncClose().start(view, engine.guard, engine.closer::whenClosed);
   }
 
   @Override

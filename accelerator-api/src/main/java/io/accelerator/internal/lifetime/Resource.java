@@ -3,6 +3,7 @@ package io.accelerator.internal.lifetime;
 import io.accelerator.internal.util.Poll;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AcceleratorException.Kind;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,14 @@ import org.jspecify.annotations.Nullable;
  * that loses returns at once, and if calls are still in progress the last to leave takes over.
  */
 public abstract class Resource {
+  /**
+   * The progress of a close that no thread waits for.
+   *
+   * @param unused completes when step 3 would no longer wait
+   * @param released completes after step 7, and fails with what steps 5 and 7 threw
+   */
+  public record Closing(CompletableFuture<Void> unused, CompletableFuture<Void> released) {}
+
   private final ResourceRegistry registry;
   private final long id;
   private final @Nullable Throwable origin;
@@ -38,6 +47,7 @@ public abstract class Resource {
   private final AtomicBoolean claimed = new AtomicBoolean();
   private volatile boolean lastUserReleases;
   private volatile boolean released;
+  private volatile @Nullable Closing closing;
 
   /** Only the closer that has the claim uses this. */
   private boolean closerMayWait;
@@ -182,8 +192,44 @@ public abstract class Resource {
     finishIfUnused();
   }
 
+  /** Takes step 1 alone. The caller sees to it that the resource is closed once it is unused. */
+  public final Closing beginClose() {
+    Closing progress;
+    synchronized (this) {
+      progress = closing;
+      if (progress == null) {
+        progress = new Closing(new CompletableFuture<>(), new CompletableFuture<>());
+        closing = progress;
+      }
+    }
+    guard.markClosed();
+    reportUnused();
+    reportReleased(null);
+    return progress;
+  }
+
+  private void reportUnused() {
+    Closing progress = closing;
+    if (progress != null && guard.isDrained()) {
+      progress.unused.complete(null);
+    }
+  }
+
+  private void reportReleased(@Nullable Throwable failure) {
+    Closing progress = closing;
+    if (progress == null || !released) {
+      return;
+    }
+    if (failure == null) {
+      progress.released.complete(null);
+    } else {
+      progress.released.completeExceptionally(failure);
+    }
+  }
+
   private void takeOverRelease() {
     try {
+      reportUnused();
       if (lastUserReleases) {
         finishIfUnused();
       }
@@ -234,6 +280,16 @@ public abstract class Resource {
   }
 
   private void finish(boolean mayWait) {
+    try {
+      runReleaseSteps(mayWait);
+    } catch (RuntimeException | Error e) {
+      reportReleased(e);
+      throw e;
+    }
+    reportReleased(null);
+  }
+
+  private void runReleaseSteps(boolean mayWait) {
     closerMayWait = mayWait;
     boolean gone = false;
     try {
@@ -276,6 +332,17 @@ public abstract class Resource {
     return new IllegalStateException(
         "Cannot use %s: it is closed, or its accelerator is. Close it only after its last use."
             .formatted(this));
+  }
+
+  /** Consecutive ids fill neighbouring buckets of the registry, and cost less than identity. */
+  @Override
+  public final int hashCode() {
+    return Long.hashCode(id);
+  }
+
+  @Override
+  public final boolean equals(@Nullable Object other) {
+    return this == other;
   }
 
   /** Names the resource in errors and in the leak report. */

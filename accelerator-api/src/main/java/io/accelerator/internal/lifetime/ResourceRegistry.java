@@ -22,6 +22,7 @@ public final class ResourceRegistry {
   private final Queue<Resource> leaks = new ConcurrentLinkedQueue<>();
   private final AtomicLong ids = new AtomicLong();
   private final ActionScopes actions = new ActionScopes();
+  private final CloseFutures closeFutures = new CloseFutures();
   private final boolean tracesOrigins;
   private volatile boolean abandoned;
 
@@ -31,6 +32,10 @@ public final class ResourceRegistry {
 
   public ActionScopes actions() {
     return actions;
+  }
+
+  public CloseFutures closeFutures() {
+    return closeFutures;
   }
 
   /** Adds a resource. The caller has entered the accelerator's {@link CloseGuard}. */

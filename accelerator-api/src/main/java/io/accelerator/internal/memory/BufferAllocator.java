@@ -15,6 +15,7 @@ import io.accelerator.model.Capability;
 import io.accelerator.model.MemoryKind;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -27,24 +28,32 @@ public final class BufferAllocator {
   private static final Duration FREE_PATIENCE = Duration.ofSeconds(5);
 
   private final ResourceRegistry registry;
+  private final WorkerPools workers;
   private final BlockingCalls hostCalls;
+  private final AsyncClose asyncClose;
 
   private final Map<DeviceState, QueuedFrees> queuedFrees = new ConcurrentHashMap<>();
-  private final Map<DeviceState, Executor> freeThreads = new ConcurrentHashMap<>();
+  private final Map<Optional<DeviceState>, Executor> freeThreads = new ConcurrentHashMap<>();
 
   public BufferAllocator(ResourceRegistry registry, WorkerPools workers) {
     this.registry = registry;
+    this.workers = workers;
     this.hostCalls = workers.newDriverCalls("host");
+    this.asyncClose = new AsyncClose(this::freeThread, registry, workers);
   }
 
   public ResourceRegistry registry() {
     return registry;
   }
 
-  /** Returns the thread for those of a device's frees that no caller waits for. */
-  public Executor freeThread(DeviceState device) {
+  public AsyncClose asyncClose() {
+    return asyncClose;
+  }
+
+  /** Returns the thread for the frees that no caller waits for, of a device or of the host. */
+  public Executor freeThread(@Nullable DeviceState device) {
     return freeThreads.computeIfAbsent(
-        device, unused -> device.checked().workers().newSingleThread("free"));
+        Optional.ofNullable(device), unused -> workers.newSingleThread("free"));
   }
 
   public BufferView onHost(long size) {
@@ -148,7 +157,7 @@ public final class BufferAllocator {
   }
 
   private BufferView owning(Extent extent, Runnable free) {
-    return BufferView.open(new MemoryOwner(registry, "buffer", extent, free, MemoryOwner.NOTHING));
+    return BufferView.open(new AllocatedOwner(registry, "buffer", extent, free));
   }
 
   public static void requireSize(long size) {

@@ -3,6 +3,7 @@ package io.accelerator.internal.memory;
 import io.accelerator.internal.lifetime.Resource;
 import io.accelerator.internal.stream.DeviceState;
 import io.accelerator.internal.stream.StreamState;
+import io.accelerator.internal.util.MemoryObserver;
 import io.accelerator.model.AddressInfo;
 import io.accelerator.model.MemoryKind;
 import java.util.Objects;
@@ -101,6 +102,11 @@ public final class BufferView {
     return lifetime == owner ? owner.retainedBy() : lifetime;
   }
 
+  /** Returns whether entering this view keeps a resource from being released. */
+  public boolean holds(Resource resource) {
+    return resource.equals(lifetime) || resource.equals(owner) || resource.equals(owner.root());
+  }
+
   public boolean isOpen() {
     return !closed && lifetime.isOpen() && (lifetime != owner || owner.isRootAvailable());
   }
@@ -183,6 +189,8 @@ public final class BufferView {
 
   /** Keeps the memory from being freed until a submission to a stream is complete. */
   public void recordUse(StreamState stream, long submission) {
+    MemoryOwner.Extent whole = owner.root().extent();
+    MemoryObserver.keptAlive(stream.handle(), whole.address(), whole.size());
     try {
       owner.pendingWork.add(stream, submission);
       if (owner.root() != owner) {
@@ -206,6 +214,11 @@ public final class BufferView {
         use.stream().awaitSubmission(use.submission());
       }
     }
+  }
+
+  /** Returns what closing this view closes, or null for a slice. */
+  @Nullable Resource ownedLifetime() {
+    return ownsLifetime ? lifetime : null;
   }
 
   public void close() {

@@ -9,9 +9,9 @@ import io.accelerator.model.MemoryKind;
  * Owns host memory that the library allocated. The JDK refuses to free it while a channel reads or
  * writes a view of it, so the free is a step that a later close can try again.
  */
-final class HostOwner extends MemoryOwner {
+final class HostOwner extends AllocatedOwner {
   HostOwner(ResourceRegistry registry, Extent extent) {
-    super(registry, "buffer", extent, NOTHING, NOTHING);
+    super(registry, "buffer", extent, NOTHING);
   }
 
   @Override

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,7 +52,7 @@ public class MemoryOwner extends Resource {
    * @param free frees the memory, once no work uses it
    * @param userAction runs after the release
    */
-  protected MemoryOwner(
+  MemoryOwner(
       ResourceRegistry registry, String label, Extent extent, Runnable free, Runnable userAction) {
     super(registry);
     this.label = label;
@@ -134,8 +135,37 @@ public class MemoryOwner extends Resource {
     return steps;
   }
 
+  /** Returns whether a release would wait for no work. A driver's free waits for its whole device. */
+  public final boolean isReleasableAtOnce(Predicate<DeviceState> isIdle) {
+    boolean needsDriver;
+    synchronized (this) {
+      needsDriver = free != NOTHING || beforeRelease != null || root() != this;
+    }
+    return anyDependent() == null
+        && root().pendingWork.pending().isEmpty()
+        && (!needsDriver || extent.device() == null || isIdle.test(extent.device()));
+  }
+
+  boolean hasReleaseAction() {
+    return userAction != NOTHING;
+  }
+
+  /** Tells the simulator that the memory is being given up. It comes before any wait for work. */
+  protected void announceClosing() {}
+
+  /** After a close that did not wait, waits for the work, and returns once the memory is back. */
+  protected void finishAfterWork() {
+    pendingWork.awaitQuietly();
+  }
+
+  @Override
+  protected boolean closesWithoutWaiting() {
+    return false;
+  }
+
   @Override
   protected void prepareRelease() {
+    announceClosing();
     registry().awaitStrayWork();
     pendingWork.awaitQuietly();
     closeDependents();
@@ -164,7 +194,7 @@ public class MemoryOwner extends Resource {
   }
 
   @Override
-  protected final void afterRelease() {
+  protected void afterRelease() {
     userAction.run();
   }
 

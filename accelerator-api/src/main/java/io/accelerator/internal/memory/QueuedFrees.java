@@ -10,10 +10,12 @@ final class QueuedFrees {
   private final PendingWork streams = new PendingWork();
   private final AtomicLong bytes = new AtomicLong();
 
-  /** Notes a free that has just been queued. */
-  void add(StreamState stream, long size) {
+  /** Notes a free that has just been queued, and returns its submission. */
+  long add(StreamState stream, long size) {
     bytes.addAndGet(size);
-    streams.add(stream, stream.submissions().countSubmission());
+    long submission = stream.submissions().countSubmission();
+    streams.add(stream, submission);
+    return submission;
   }
 
   /** Returns an upper bound on the memory that the frees have yet to give back. */

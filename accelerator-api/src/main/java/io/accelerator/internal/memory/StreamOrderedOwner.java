@@ -6,6 +6,7 @@ import io.accelerator.internal.lifetime.Cleanup;
 import io.accelerator.internal.memory.PendingWork.Use;
 import io.accelerator.internal.stream.DeviceState;
 import io.accelerator.internal.stream.StreamState;
+import io.accelerator.internal.util.MemoryObserver;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.spi.OrderedMemory;
@@ -13,7 +14,7 @@ import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 
 /** Owns memory that is allocated and freed in stream order. */
-final class StreamOrderedOwner extends MemoryOwner {
+final class StreamOrderedOwner extends AllocatedOwner {
   private static final long RETRY_NANOS = 5_000_000;
 
   private final StreamState allocatingStream;
@@ -25,7 +26,7 @@ final class StreamOrderedOwner extends MemoryOwner {
 
   StreamOrderedOwner(
       StreamState allocatingStream, DeviceState device, QueuedFrees queuedFrees, Extent extent) {
-    super(allocatingStream.registry(), "stream-ordered buffer", extent, NOTHING, NOTHING);
+    super(allocatingStream.registry(), "stream-ordered buffer", extent, NOTHING);
     this.allocatingStream = allocatingStream;
     this.device = device;
     this.queuedFrees = queuedFrees;
@@ -76,7 +77,15 @@ final class StreamOrderedOwner extends MemoryOwner {
   }
 
   @Override
+  protected void announceClosing() {
+    // The free is queued behind this stream's work, with or without a keepAlive.
+    MemoryObserver.keptAlive(allocatingStream.handle(), extent().address(), extent().size());
+    super.announceClosing();
+  }
+
+  @Override
   protected void prepareRelease() {
+    announceClosing();
     registry().awaitStrayWork();
   }
 
@@ -130,7 +139,7 @@ final class StreamOrderedOwner extends MemoryOwner {
     OrderedMemory pool = checked.facets().orderedMemory();
     Runnable submit =
         () -> {
-          queuedFrees.add(stream, extent().size());
+          pendingWork.add(stream, queuedFrees.add(stream, extent().size()));
           checked.releaseOnce(() -> checked.calls().flush(stream.handle()));
         };
     checked.releaseOnce(

@@ -3,11 +3,13 @@ package io.accelerator.internal.pool;
 import io.accelerator.internal.lifetime.Cleanup;
 import io.accelerator.internal.memory.PendingWork.Use;
 import io.accelerator.internal.stream.StreamState;
+import io.accelerator.internal.util.MemoryObserver;
 import io.accelerator.model.AcceleratorException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -52,7 +54,7 @@ final class ClosedBuffers {
       }
     }
     passFence(buffer);
-    Cleanup.releaseOrWarn("pooled memory", isDueToCollect() ? this::collect : this::giveBackReady);
+    Cleanup.releaseOrWarn("pooled memory", isDueToCollect() ? this::collectInPassing : this::giveBackReady);
   }
 
   /** Buffers of one launch share a marker, since a driver blocks once its queue is full. */
@@ -64,7 +66,7 @@ final class ClosedBuffers {
   }
 
   private void addFence(StreamState stream, Closed buffer) {
-    if (isIdle(stream) || !stream.tryUseHandle()) {
+    if ((!MemoryObserver.isOn() && isIdle(stream)) || !stream.tryUseHandle()) {
       passFence(buffer);
       return;
     }
@@ -79,7 +81,7 @@ final class ClosedBuffers {
   private static OptionalLong tryRecord(StreamState stream) {
     try {
       return OptionalLong.of(stream.waiter().recordMarker(stream.handle()));
-    } catch (AcceleratorException refused) {
+    } catch (RuntimeException refused) {
       return OptionalLong.empty();
     }
   }
@@ -95,9 +97,26 @@ final class ClosedBuffers {
 
   /** Gives back the blocks whose work has ended, without waiting for the others. */
   void collect() {
-    for (Fence fence : removeReached()) {
-      fence.marker.ifPresent(fence.stream.waiter()::releaseMarker);
-      fence.buffers.forEach(this::passFence);
+    collect(/* mayQuery= */ true);
+  }
+
+  /**
+   * Like {@link #collect()}, for a caller that can do without the memory. The simulator would take
+   * a query for the program's own wait, and so miss a hazard.
+   */
+  void collectInPassing() {
+    collect(/* mayQuery= */ !MemoryObserver.isOn());
+  }
+
+  private void collect(boolean mayQuery) {
+    List<Fence> reached = new ArrayList<>();
+    try {
+      removeReached(mayQuery, reached);
+    } finally {
+      for (Fence fence : reached) {
+        fence.marker.ifPresent(fence.stream.waiter()::releaseMarker);
+        fence.buffers.forEach(this::passFence);
+      }
     }
     giveBackReady();
   }
@@ -112,17 +131,19 @@ final class ClosedBuffers {
     return byStream.values().stream().map(Deque::getLast).toList();
   }
 
-  private synchronized List<Fence> removeReached() {
-    List<Fence> reached = new ArrayList<>();
-    for (Deque<Fence> queue : byStream.values()) {
-      while (!queue.isEmpty() && isReached(queue.getFirst())) {
-        reached.add(queue.removeFirst());
+  private synchronized void removeReached(boolean mayQuery, List<Fence> reached) {
+    for (Iterator<Deque<Fence>> queues = byStream.values().iterator(); queues.hasNext(); ) {
+      Deque<Fence> queue = queues.next();
+      while (!queue.isEmpty() && isReached(queue.getFirst(), mayQuery)) {
+        reached.add(queue.getFirst());
+        queue.removeFirst();
+        fences--;
+      }
+      if (queue.isEmpty()) {
+        queues.remove();
       }
     }
-    byStream.values().removeIf(Deque::isEmpty);
-    fences -= reached.size();
     collectAt = 2 * fences + FEW_FENCES;
-    return reached;
   }
 
   private void passFence(Closed buffer) {
@@ -142,10 +163,13 @@ final class ClosedBuffers {
     }
   }
 
-  private static boolean isReached(Fence fence) {
+  private static boolean isReached(Fence fence, boolean mayQuery) {
     StreamState stream = fence.stream;
     if (stream.submissions().isComplete(fence.submission)) {
       return true;
+    }
+    if (!mayQuery) {
+      return false;
     }
     try {
       return fence.marker.isPresent()

@@ -2,6 +2,8 @@ package io.accelerator.internal.pool;
 
 import io.accelerator.internal.device.CheckedDevice;
 import io.accelerator.internal.memory.BufferView;
+import io.accelerator.internal.metrics.FlightEvents;
+import io.accelerator.internal.metrics.TimedEvent;
 import io.accelerator.internal.util.Poll;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AcceleratorException.Kind;
@@ -61,6 +63,7 @@ final class PoolRequest {
   private boolean wasFreeingSlabs;
   private long changesSeen;
   private @Nullable AcceleratorException refusal;
+  private @Nullable TimedEvent wait;
 
   PoolRequest(Pool pool, long size) {
     this.pool = pool;
@@ -78,9 +81,10 @@ final class PoolRequest {
   /** Waits only for memory that is already closed. An interrupt is kept for the caller. */
   BufferView withoutQueuing() {
     boolean interrupted = false;
+    BufferView view = null;
     try {
       while (true) {
-        BufferView view = tryOnce();
+        view = tryOnce();
         if (view != null) {
           return view;
         }
@@ -92,10 +96,12 @@ final class PoolRequest {
         if (!hopeful || waited() > PATIENCE_NANOS) {
           throw exhausted("Close some of its buffers, or pass a timeout to wait for them");
         }
+        beginWait();
         interrupted |= Thread.interrupted();
         Poll.pause(waited(), LONGEST_POLL_NANOS);
       }
     } finally {
+      endWait(view != null);
       if (interrupted) {
         Thread.currentThread().interrupt();
       }
@@ -104,9 +110,10 @@ final class PoolRequest {
 
   BufferView within(Duration timeout) throws InterruptedException {
     long limit = TimeUnit.NANOSECONDS.convert(timeout);
+    BufferView view = null;
     try {
       while (true) {
-        BufferView view = tryOnce();
+        view = tryOnce();
         if (view != null) {
           return view;
         }
@@ -121,6 +128,7 @@ final class PoolRequest {
           leaveQueue();
           throw exhausted("It waited " + timeout + ". Close buffers sooner, or raise the limit");
         }
+        beginWait();
         if (!queued && !fromHook) {
           ledger.joinQueue(size);
           queued = true;
@@ -130,6 +138,19 @@ final class PoolRequest {
       }
     } finally {
       leaveQueue();
+      endWait(view != null);
+    }
+  }
+
+  private void beginWait() {
+    if (wait == null) {
+      wait = FlightEvents.beginPoolWait(pool.device.index(), pool.source.kind(), size, ledger.limit());
+    }
+  }
+
+  private void endWait(boolean succeeded) {
+    if (wait != null) {
+      wait.finish(succeeded);
     }
   }
 
@@ -155,7 +176,11 @@ final class PoolRequest {
   }
 
   private @Nullable Block findBlock() {
-    pool.closed.collect();
+    if (refusal == null && ledger.nextSlabSize(size, /* allRoom= */ true) > 0) {
+      pool.closed.collectInPassing();
+    } else {
+      pool.closed.collect();
+    }
     // Read before the try, or memory that arrives just after it would make the request give up.
     changesSeen = ledger.changes();
     wasFreeingSlabs = ledger.isFreeingSlabs();
@@ -255,10 +280,11 @@ final class PoolRequest {
         refusal == null
             ? ""
             : " The driver refused more: " + refusal.getMessage();
-    return new AcceleratorException(
+    AcceleratorException failure = new AcceleratorException(
         Kind.OUT_OF_MEMORY,
         "Cannot allocate %s bytes from %s: %s. %s.%s"
             .formatted(size, pool, ledger.describeUse(), advice, driver),
         refusal);
+    return FlightEvents.allocationFailed(pool.device.index(), pool.source.kind(), size, failure);
   }
 }

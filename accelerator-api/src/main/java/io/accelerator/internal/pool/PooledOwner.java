@@ -1,16 +1,16 @@
 package io.accelerator.internal.pool;
 
-import io.accelerator.internal.memory.MemoryOwner;
+import io.accelerator.internal.memory.AllocatedOwner;
 import io.accelerator.internal.memory.PendingWork;
 import java.util.List;
 
 /** Owns a block of a pool. Closing it never waits: the block goes back behind its queued work. */
-final class PooledOwner extends MemoryOwner {
+final class PooledOwner extends AllocatedOwner {
   private final Pool pool;
   private final Block block;
 
   PooledOwner(Pool pool, Block block, Extent extent) {
-    super(pool.registry(), "pooled buffer", extent, NOTHING, NOTHING);
+    super(pool.registry(), "pooled buffer", extent, NOTHING);
     this.pool = pool;
     this.block = block;
   }
@@ -26,7 +26,15 @@ final class PooledOwner extends MemoryOwner {
   }
 
   @Override
-  protected void prepareRelease() {}
+  protected void prepareRelease() {
+    announceClosing();
+  }
+
+  @Override
+  protected void finishAfterWork() {
+    super.finishAfterWork();
+    pool.closed.collect();
+  }
 
   @Override
   protected void release() {

@@ -38,9 +38,7 @@ final class SlabSource {
   Slab allocate(long size) {
     long padded = size + padding;
     long base =
-        kind == MemoryKind.HOST
-            ? checked.callBlocking(() -> NativeMemory.allocate(padded))
-            : checked.allocate(kind, padded);
+ isPageable() ? allocatePageable(padded) : checked.allocate(kind, padded);
     Slab slab = new Slab(base, size, padding);
     if (slab.start() - base <= padding) {
       return slab;
@@ -52,11 +50,35 @@ final class SlabSource {
 
   /** Frees a slab, which may wait for all work on the device. */
   void free(Slab slab) {
-    if (kind == MemoryKind.HOST) {
+    long padded = slab.size() + slab.padding();
+    if (isPageable()) {
       NativeMemory.free(slab.base());
+      countPageable(-padded);
     } else {
-      checked.free(kind, slab.base(), slab.size() + slab.padding());
+      checked.free(kind, slab.base(), padded);
     }
+  }
+
+  private long allocatePageable(long size) {
+    long base = checked.callBlocking(() -> NativeMemory.allocate(size));
+    countPageable(size);
+    return base;
+  }
+
+  /** Pageable memory belongs to no device but the stand-in. */
+  private void countPageable(long change) {
+    if (checked.index() == CheckedDevice.STAND_IN) {
+      checked.counters().bytesInUse(MemoryKind.HOST).add(change);
+    }
+  }
+
+  private boolean isPageable() {
+    return kind() == MemoryKind.HOST;
+  }
+
+  /** Returns the kind that the buffers have, which on the stand-in device is always host memory. */
+  MemoryKind kind() {
+    return info.kind();
   }
 
   @Override

@@ -150,6 +150,7 @@ public final class EngineCloser {
             "The accelerator ran out of time to close, and has abandoned its work, which may still"
                 + " be running. Do not free the memory that the work uses.");
     poller.failFutures(failure);
+    registry.closeFutures().fail(failure, workers::runCallback);
     devices.forEach(device -> device.checked().health().loss().cancel());
     closure.failForNow(failure);
     LeakPolicy.reportAbandoned(provider, timeout, registry.oldestFirst());
@@ -220,6 +221,7 @@ public final class EngineCloser {
     return poller.areFuturesDone()
         && devices.stream().allMatch(device -> device.checked().health().loss().areFuturesDone())
         && closure.areFuturesDone()
+        && registry.closeFutures().areDone()
         && workers.callbackExecutor().hasBegunAll();
   }
 }
