@@ -26,9 +26,10 @@ public final class Spin {
   /** A yield that lasts this long shows that other threads need the cores. */
   private static final long SLOW_YIELD_NANOS = 1_000_000;
 
-  /** Nobody spins for this long after a slow yield. */
+  /** Nobody spins for this long after two slow yields within that time. One may be chance. */
   private static final long BACK_OFF_NANOS = 50_000_000;
 
+  private static volatile long lastSlowYield = System.nanoTime() - BACK_OFF_NANOS;
   private static volatile long backOffUntil = System.nanoTime();
 
   private Spin() {}
@@ -80,7 +81,10 @@ public final class Spin {
       Thread.yield();
       long after = System.nanoTime();
       if (after - before > SLOW_YIELD_NANOS) {
-        backOffUntil = after + BACK_OFF_NANOS;
+        if (before - lastSlowYield < BACK_OFF_NANOS && before - lastSlowYield > 0) {
+          backOffUntil = after + BACK_OFF_NANOS;
+        }
+        lastSlowYield = after;
       }
     }
     while (end - System.nanoTime() > 0 && !wake.getAsBoolean()) {
