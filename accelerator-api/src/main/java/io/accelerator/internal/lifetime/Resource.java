@@ -194,15 +194,16 @@ public abstract class Resource {
 
   /** Takes step 1 alone. The caller sees to it that the resource is closed once it is unused. */
   public final Closing beginClose() {
+    guard.markClosed();
     Closing progress;
     synchronized (this) {
       progress = closing;
-      if (progress == null) {
-        progress = new Closing(new CompletableFuture<>(), new CompletableFuture<>());
-        closing = progress;
+      if (progress != null) {
+        return progress;
       }
+      progress = new Closing(new CompletableFuture<>(), new CompletableFuture<>());
+      closing = progress;
     }
-    guard.markClosed();
     reportUnused();
     reportReleased(null);
     return progress;

@@ -36,6 +36,9 @@ final class PoolRequest {
   /** How often the first waiter looks for a closing accelerator, a lost device or driver memory. */
   private static final long WATCH_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
+  /** How often it runs the hook again, since buffers may have become spillable meanwhile. */
+  private static final long RESPILL_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
   private static final long LONGEST_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
   private final Pool pool;
@@ -47,6 +50,7 @@ final class PoolRequest {
 
   private long start = System.nanoTime();
   private long lastProbe = start;
+  private long lastSpill = start;
   private long turnSince = start;
   private boolean queued;
   private boolean hasTurn = true;
@@ -226,7 +230,7 @@ final class PoolRequest {
     LongConsumer hook = pool.spillHook;
     boolean due =
         hookHasRun
-            ? hookMayHelp && hasTurn && !mayFitSoon
+            ? hasTurn && !mayFitSoon && (hookMayHelp || System.nanoTime() - lastSpill > RESPILL_NANOS)
             : !(hasTurn && wasFreeingSlabs && mayFitSoon);
     if (hook == null || fromHook || !due) {
       return false;
@@ -240,6 +244,7 @@ final class PoolRequest {
       pool.spilling.remove(Thread.currentThread());
     }
     hookMayHelp = ledger.inUse() < before;
+    lastSpill = System.nanoTime();
     return true;
   }
 
