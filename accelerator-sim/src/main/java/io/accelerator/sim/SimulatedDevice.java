@@ -15,7 +15,8 @@ import java.util.Objects;
 /**
  * Lets a test control and inspect one device of the provider {@code sim}: hold its streams, run
  * Java code as kernels, inject failures and count resources. Any thread may call these methods, and
- * none of them waits for a stream.
+ * none of them waits for a stream. The exception is a launch under {@code
+ * accelerator.sim.hazards=fail}, which may wait briefly to learn what a kernel writes.
  *
  * <p>The counts are the simulated driver's, so they include what the library allocates for itself,
  * such as staging chunks. They can still be read after the device is lost or its accelerator is
@@ -86,7 +87,7 @@ public final class SimulatedDevice {
    *
    * @throws IllegalArgumentException if the stream is another device's, or a buffer is another
    *     accelerator's or too large for a {@code ByteBuffer}
-   * @throws IllegalStateException if the stream or a buffer is closed
+   * @throws IllegalStateException if the stream or a buffer is closed, or for a hazard
    * @throws AcceleratorException {@code INVALID} if this device cannot reach a buffer, or {@code
    *     DEVICE_LOST}
    */
@@ -107,7 +108,7 @@ public final class SimulatedDevice {
    * @param nativeStream the {@link DeviceStream#nativeHandle()} of an open stream of this device
    * @throws IllegalArgumentException if it is no such handle, or a buffer is too large for a {@code
    *     ByteBuffer}
-   * @throws IllegalStateException if a buffer is closed
+   * @throws IllegalStateException if a buffer is closed, or for a hazard
    * @throws AcceleratorException {@code INVALID} if this device cannot reach a buffer, or {@code
    *     DEVICE_LOST}
    */
@@ -135,8 +136,8 @@ public final class SimulatedDevice {
 
   /**
    * Makes the next copies on this device's streams fail with {@code DRIVER}, before they are
-   * queued. The device stays usable. Copies of rows or blocks count, and so do those that a blocking
-   * call makes, which may be several.
+   * queued. The device stays usable. Copies of rows or blocks count, and so do those that a
+   * blocking call makes, which may be several.
    *
    * @param count how many copies fail; it replaces any earlier count, and 0 ends the failures
    * @throws IllegalArgumentException if the count is negative

@@ -1,6 +1,7 @@
 package io.accelerator.sim;
 
 import static io.accelerator.model.AcceleratorException.Kind.DEVICE_LOST;
+import static io.accelerator.model.AcceleratorException.Kind.DRIVER;
 import static io.accelerator.model.AcceleratorException.Kind.OUT_OF_MEMORY;
 import static io.accelerator.sim.internal.device.SimFixture.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.accelerator.Accelerator;
+import io.accelerator.Blocks;
 import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceStream;
@@ -93,6 +95,41 @@ class SimulatedDeviceTest {
       assertThat(sim.allocations()).isOne();
     }
     assertThatIllegalArgumentException().isThrownBy(() -> sim.failNextAllocations(-1));
+  }
+
+  @Test
+  void copiesFailOnRequestAndChangeNothing() {
+    try (DeviceBuffer src = device.allocate(8);
+        DeviceBuffer dst = device.allocate(8);
+        DeviceStream stream = device.createStream()) {
+      Blocks from = Blocks.of(src, 2, new int[] {3, 0});
+      Blocks to = Blocks.of(dst, 2, new int[] {0, 2});
+      src.copyFrom(new byte[] {1, 2, 3, 4, 5, 6, 7, 8});
+      sim.failNextCopies(4);
+      dst.fill((byte) 0);
+      assertFails(DRIVER, "a test asked", () -> stream.copy(src, dst));
+      assertFails(DRIVER, "a test asked", () -> stream.copyRows(src, 4, dst, 4, 2, 2));
+      assertFails(DRIVER, "a test asked", () -> stream.copyBlocks(from, to));
+      assertFails(DRIVER, "a test asked", () -> dst.copyFrom(new byte[] {9, 9, 9}));
+      stream.copyBlocks(from, to);
+      stream.synchronize();
+      byte[] bytes = new byte[8];
+      dst.copyTo(bytes);
+      assertThat(bytes).containsExactly(7, 8, 0, 0, 1, 2, 0, 0);
+    }
+    assertThatIllegalArgumentException().isThrownBy(() -> sim.failNextCopies(-1));
+  }
+
+  @Test
+  void aLaunchOnANativeStreamKeepsNothingAlive() {
+    try (DeviceStream stream = device.createStream()) {
+      SimulatedDevice.Hold hold = sim.hold(stream);
+      try (hold;
+          DeviceBuffer buffer = device.allocate(8)) {
+        sim.launch(stream.nativeHandle(), buffers -> {}, buffer);
+      }
+      assertFails(DEVICE_LOST, "after they were freed", stream::synchronize);
+    }
   }
 
   @Test
@@ -200,6 +237,8 @@ class SimulatedDeviceTest {
         Accelerator none = Accelerator.open("null")) {
       DeviceStream own = device.defaultStream();
       assertThatIllegalArgumentException().isThrownBy(() -> sim.hold(far));
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> sim.launch(far.nativeHandle(), buffers -> {}));
       assertThatIllegalArgumentException()
           .isThrownBy(() -> sim.launch(own, buffers -> {}, huge))
           .withMessageContaining("slices");

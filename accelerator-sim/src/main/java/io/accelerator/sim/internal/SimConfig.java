@@ -14,12 +14,19 @@ public record SimConfig(
     boolean blocking,
     boolean highAddresses,
     Ipc ipc,
-    Path ipcDirectory) {
+    Path ipcDirectory,
+    OnHazard hazards) {
 
   public enum Ipc {
     ON,
     OFF,
     OPEN_FAILS
+  }
+
+  public enum OnHazard {
+    IGNORE,
+    WARN,
+    FAIL
   }
 
   private static final Setting<Integer> DEVICES =
@@ -40,7 +47,7 @@ public record SimConfig(
       Setting.ofFlag(
           "accelerator.sim.fill-and-rows",
           true,
-          "Whether streams fill and copy rows themselves, or leave that to the API's fall-backs.");
+          "Whether streams fill, and copy rows and blocks, themselves or leave that to the API.");
   private static final Setting<Boolean> BLOCKING =
       Setting.ofFlag(
           "accelerator.sim.blocking",
@@ -63,6 +70,12 @@ public record SimConfig(
           "",
           "Where exported memory is kept, the same for every process. Unset means java.io.tmpdir.",
           Path::of);
+  private static final Setting<OnHazard> HAZARDS =
+      Setting.ofEnum(
+          "accelerator.sim.hazards",
+          OnHazard.IGNORE,
+          "What to do about a race between streams, or a kernel's buffer that is closed too"
+              + " early.");
 
   public static final List<Setting<?>> SETTINGS =
       List.of(
@@ -73,7 +86,8 @@ public record SimConfig(
           BLOCKING,
           HIGH_ADDRESSES,
           IPC,
-          IPC_DIRECTORY);
+          IPC_DIRECTORY,
+          HAZARDS);
 
   public static SimConfig from(Settings settings) {
     Path directory =
@@ -88,6 +102,7 @@ public record SimConfig(
         settings.get(BLOCKING),
         settings.get(HIGH_ADDRESSES),
         settings.get(IPC),
-        directory.toAbsolutePath());
+        directory.toAbsolutePath(),
+        settings.get(HAZARDS));
   }
 }

@@ -3,7 +3,7 @@
  * state.
  *
  * <p>The packages below this one form layers, each of which uses only the earlier ones: {@code
- * memory}, {@code ipc}, {@code queue}, {@code device}.
+ * hazard} and {@code memory}, {@code ipc}, {@code queue}, {@code device}.
  */
 @NullMarked
 package io.accelerator.sim.internal;

@@ -3,6 +3,7 @@ package io.accelerator.sim.internal.device;
 import io.accelerator.model.PciAddress;
 import io.accelerator.sim.internal.SimConfig;
 import io.accelerator.sim.internal.SimDeviceState;
+import io.accelerator.sim.internal.hazard.HazardDetector;
 import io.accelerator.sim.internal.ipc.IpcStore;
 import io.accelerator.sim.internal.memory.MemoryAccessLock;
 import io.accelerator.sim.internal.memory.RegionAllocator;
@@ -65,6 +66,10 @@ public final class SimDeviceBackend implements DeviceBackend {
     interop = new SimInterop(this, state, streamTable, events);
     probes = new SimProbes(pciText(index), events, ipcMemory, state, allocator, streamTable);
     state.onLoss(this::stopWork);
+    HazardDetector hazards = HazardDetector.of(state);
+    if (hazards != null) {
+      hazards.addDevice(state, streamTable::findTimeline);
+    }
   }
 
   /** Returns a device's PCI address as the simulated driver words it. */
@@ -107,6 +112,10 @@ public final class SimDeviceBackend implements DeviceBackend {
     allocator.freezeCounts();
     state.lose("Its simulator was closed.", null);
     events.close();
+    HazardDetector hazards = HazardDetector.of(state);
+    if (hazards != null) {
+      hazards.removeDevice(state);
+    }
     allocator.freeAll();
   }
 

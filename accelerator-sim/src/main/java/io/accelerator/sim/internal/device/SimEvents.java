@@ -4,18 +4,22 @@ import io.accelerator.model.EventOption;
 import io.accelerator.sim.internal.SimConfig;
 import io.accelerator.sim.internal.SimDeviceState;
 import io.accelerator.sim.internal.SimErrors;
+import io.accelerator.sim.internal.hazard.HazardDetector;
+import io.accelerator.sim.internal.hazard.Timeline.Point;
 import io.accelerator.sim.internal.ipc.ExportedEventState;
 import io.accelerator.sim.internal.ipc.IpcStore;
 import io.accelerator.sim.internal.queue.SimEvent;
 import io.accelerator.sim.internal.queue.SimHandleTable;
 import io.accelerator.sim.internal.queue.SimStream;
 import io.accelerator.sim.internal.queue.SimStreamTable;
+import io.accelerator.sim.internal.queue.StalledStreams;
 import io.accelerator.sim.internal.queue.StreamOperation;
 import io.accelerator.spi.Events;
 import io.accelerator.spi.IpcEvents;
 import io.accelerator.spi.Timing;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One device's event calls. All devices share the handle table, since streams wait across devices.
@@ -25,6 +29,7 @@ final class SimEvents implements Events, Timing, IpcEvents {
   private final SimStreamTable streamTable;
   private final SimHandleTable<SimEvent> events;
   private final IpcStore ipcStore;
+  private final @Nullable HazardDetector hazards;
 
   SimEvents(
       SimDeviceState device,
@@ -35,6 +40,7 @@ final class SimEvents implements Events, Timing, IpcEvents {
     this.streamTable = streamTable;
     this.events = events;
     this.ipcStore = ipcStore;
+    hazards = HazardDetector.of(device);
   }
 
   @Override
@@ -62,8 +68,14 @@ final class SimEvents implements Events, Timing, IpcEvents {
 
   @Override
   public boolean queryEvent(long event) {
-    boolean done = requireOwned(event).isDone();
+    StalledStreams.resumeAll();
+    SimEvent queried = requireOwned(event);
+    Point point = queried.point();
+    boolean done = queried.isDone();
     device.requireAlive();
+    if (done && hazards != null) {
+      hazards.awaited(point);
+    }
     return done;
   }
 
@@ -80,12 +92,20 @@ final class SimEvents implements Events, Timing, IpcEvents {
               + ": they share no context.");
     }
     awaited.device().requireAlive();
+    if (hazards != null) {
+      hazards.waitFor(queue.timeline(), awaited.point());
+    }
     queue.add(StreamOperation.waitFor(awaited.whenComplete(device)));
   }
 
   @Override
   public void syncEvent(long event) {
-    streamTable.await(requireOwned(event).whenComplete(device));
+    SimEvent awaited = requireOwned(event);
+    Point point = awaited.point();
+    streamTable.await(awaited.whenComplete(device));
+    if (hazards != null) {
+      hazards.awaited(point);
+    }
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.accelerator.model.Allocation;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.sim.internal.SimDeviceState;
 import io.accelerator.sim.internal.SimErrors;
+import io.accelerator.sim.internal.hazard.HazardDetector;
 import io.accelerator.sim.internal.ipc.ExportSlot;
 import io.accelerator.sim.internal.ipc.IpcStore;
 import io.accelerator.sim.internal.ipc.SimulatorId;
@@ -20,6 +21,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Exports and imports device memory. An allocation moves into the shared file at its first export.
@@ -61,6 +63,7 @@ final class SimIpcMemory implements IpcMemory {
   private final SimDeviceState device;
   private final RegionAllocator allocator;
   private final IpcStore ipcStore;
+  private final @Nullable HazardDetector hazards;
   private final Map<Long, Mapping> byAddress = new HashMap<>();
 
   /** The open mappings of each exporter, keyed by the memory's address in that exporter. */
@@ -70,6 +73,7 @@ final class SimIpcMemory implements IpcMemory {
     this.device = device;
     this.allocator = allocator;
     this.ipcStore = ipcStore;
+    hazards = HazardDetector.of(device);
   }
 
   @Override
@@ -126,6 +130,9 @@ final class SimIpcMemory implements IpcMemory {
             mappings.remove(mapping.slot.address());
             return mappings.isEmpty() ? null : mappings;
           });
+      if (hazards != null) {
+        hazards.removeAlias(base);
+      }
       allocator.free(mapping.region);
     }
     device.requireAlive();
@@ -157,11 +164,22 @@ final class SimIpcMemory implements IpcMemory {
     }
     AddressInfo info = AddressInfo.onDevice(MemoryKind.DEVICE, device.index());
     MemoryRegion region = allocator.map(info, slot.size(), new SharedStorage(slot, () -> {}));
+    if (hazards != null && isExportedHere(slot)) {
+      hazards.addAlias(device, region.base(), slot.size(), slot.address());
+    }
     Mapping mapping = new Mapping(slot, region);
     mappings.put(slot.address(), mapping);
     byExporter.put(slot.file().owner(), mappings);
     byAddress.put(region.base(), mapping);
     return mapping;
+  }
+
+  private static boolean isExportedHere(ExportSlot slot) {
+    MemoryRegion region = AddressSpace.at(slot.address());
+    return region != null
+        && region.origin() != MemoryRegion.Origin.IMPORTED
+        && region.storage() instanceof SharedStorage shared
+        && shared.slot().secret() == slot.secret();
   }
 
   private MemoryRegion regionAt(long address) {

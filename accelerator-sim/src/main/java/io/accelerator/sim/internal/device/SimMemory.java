@@ -5,6 +5,8 @@ import io.accelerator.model.AcceleratorException.Kind;
 import io.accelerator.model.AddressInfo;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.sim.internal.SimDeviceState;
+import io.accelerator.sim.internal.hazard.HazardDetector;
+import io.accelerator.sim.internal.hazard.Ranges;
 import io.accelerator.sim.internal.memory.CheckedRange;
 import io.accelerator.sim.internal.memory.MemoryRegion;
 import io.accelerator.sim.internal.memory.MemoryRegion.Origin;
@@ -18,6 +20,7 @@ import io.accelerator.spi.Pinning;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Allocates, frees and pins memory. As on a real GPU, a release on a lost device takes effect and
@@ -32,11 +35,13 @@ final class SimMemory implements Memory, OrderedMemory, Pinning {
   private final SimDeviceState device;
   private final RegionAllocator allocator;
   private final SimStreamTable streamTable;
+  private final @Nullable HazardDetector hazards;
 
   SimMemory(SimDeviceState device, RegionAllocator allocator, SimStreamTable streamTable) {
     this.device = device;
     this.allocator = allocator;
     this.streamTable = streamTable;
+    hazards = HazardDetector.of(device);
   }
 
   @Override
@@ -57,12 +62,17 @@ final class SimMemory implements Memory, OrderedMemory, Pinning {
 
   @Override
   public void memRelease(MemoryKind kind, long address, long size) {
-    waitAndFree(
+    MemoryRegion region =
         allocator.release(
             "free as " + kind + " memory",
             address,
             size,
-            region -> region.origin() == Origin.ALLOCATED && region.info().kind() == kind));
+            r -> r.origin() == Origin.ALLOCATED && r.info().kind() == kind);
+    RuntimeException hazard = hazards == null ? null : hazards.free(null, Ranges.of(address, size));
+    waitAndFree(region);
+    if (hazard != null) {
+      throw hazard;
+    }
   }
 
   @Override
@@ -75,6 +85,9 @@ final class SimMemory implements Memory, OrderedMemory, Pinning {
   public long memAllocStream(long stream, long size) {
     SimStream queue = streamTable.get(stream);
     MemoryRegion region = allocate(Origin.STREAM_ORDERED, MemoryKind.POOL, size);
+    if (hazards != null) {
+      hazards.allocate(queue.timeline(), Ranges.of(region.base(), size));
+    }
     try {
       queue.add(StreamOperation.bookkeeping(region::markAllocated));
     } catch (AcceleratorException lost) {
@@ -90,7 +103,19 @@ final class SimMemory implements Memory, OrderedMemory, Pinning {
     MemoryRegion region =
         allocator.release(
             "free in stream order", address, size, r -> r.origin() == Origin.STREAM_ORDERED);
-    queue.add(StreamOperation.bookkeeping(() -> allocator.free(region)));
+    RuntimeException hazard =
+        hazards == null ? null : hazards.free(queue.timeline(), Ranges.of(address, size));
+    queue.add(
+        StreamOperation.bookkeeping(
+            () -> {
+              if (hazards != null) {
+                hazards.forget(Ranges.of(address, size));
+              }
+              allocator.free(region);
+            }));
+    if (hazard != null) {
+      throw hazard;
+    }
   }
 
   @Override

@@ -5,11 +5,13 @@ import io.accelerator.model.MemoryKind;
 import io.accelerator.model.PciAddress;
 import io.accelerator.sim.internal.SimDeviceState;
 import io.accelerator.sim.internal.SimErrors;
+import io.accelerator.sim.internal.hazard.HazardDetector;
 import io.accelerator.sim.internal.memory.AddressSpace;
 import io.accelerator.sim.internal.memory.MemoryRegion;
 import io.accelerator.sim.internal.memory.MemoryRegion.Origin;
 import io.accelerator.sim.internal.memory.RangeAllocator;
 import io.accelerator.sim.internal.memory.RegionAllocator;
+import io.accelerator.sim.internal.queue.SimStream;
 import io.accelerator.sim.internal.queue.SimStreamTable;
 import io.accelerator.sim.internal.queue.StreamOperation;
 import io.accelerator.spi.Probes;
@@ -51,8 +53,14 @@ final class SimProbes implements Probes {
   @Override
   public Gate hold(long stream) {
     CompletableFuture<Boolean> opened = new CompletableFuture<>();
-    streamTable.get(stream).add(StreamOperation.waitFor(opened));
-    return () -> opened.complete(true);
+    SimStream queue = streamTable.get(stream);
+    queue.add(StreamOperation.waitFor(opened));
+    HazardDetector hazards = HazardDetector.of(device);
+    Runnable endHold = hazards == null ? () -> {} : hazards.hold(queue.timeline());
+    return () -> {
+      opened.complete(true);
+      endHold.run();
+    };
   }
 
   @Override

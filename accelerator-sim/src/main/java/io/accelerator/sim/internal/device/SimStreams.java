@@ -6,24 +6,32 @@ import io.accelerator.model.AddressInfo;
 import io.accelerator.model.StreamOption;
 import io.accelerator.sim.internal.SimDeviceState;
 import io.accelerator.sim.internal.SimErrors;
+import io.accelerator.sim.internal.hazard.HazardDetector;
+import io.accelerator.sim.internal.hazard.Ranges;
+import io.accelerator.sim.internal.hazard.Timeline.Point;
 import io.accelerator.sim.internal.memory.CheckedRange;
 import io.accelerator.sim.internal.queue.SimStream;
 import io.accelerator.sim.internal.queue.SimStreamTable;
+import io.accelerator.sim.internal.queue.StalledStreams;
 import io.accelerator.sim.internal.queue.StreamOperation;
 import io.accelerator.spi.Streams;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One device's stream calls. It validates copies and fills, and queues them. */
 final class SimStreams implements Streams {
   private final SimDeviceState device;
   private final SimStreamTable streamTable;
+  private final @Nullable HazardDetector hazards;
   private final AtomicInteger copiesToFail = new AtomicInteger();
 
   SimStreams(SimDeviceState device, SimStreamTable streamTable) {
     this.device = device;
     this.streamTable = streamTable;
+    hazards = HazardDetector.of(device);
   }
 
   @Override
@@ -81,6 +89,8 @@ final class SimStreams implements Streams {
         queue,
         from,
         to,
+        () -> blocks(src, kept, 0),
+        () -> blocks(dst, kept, 1),
         () -> {
           for (int i = 0; i < kept.length; i += 3) {
             source.plus(kept[i]).copyTo(target.plus(kept[i + 1]), kept[i + 2]);
@@ -99,20 +109,34 @@ final class SimStreams implements Streams {
       throw SimErrors.invalid("A stream of " + device + " cannot fill memory that is " + to + ".");
     }
     CheckedRange target = CheckedRange.toWrite(device, dst, to, size);
+    if (hazards != null) {
+      hazards.fill(queue.timeline(), Ranges.of(dst, size));
+    }
     queue.add(StreamOperation.work(() -> target.fill(size, value)));
     return true;
   }
 
   @Override
   public boolean queryStream(long stream) {
-    boolean done = streamTable.get(stream).tail().isDone();
+    StalledStreams.resumeAll();
+    SimStream queue = streamTable.get(stream);
+    Point end = hazards == null ? null : hazards.end(queue.timeline());
+    boolean done = queue.tail().isDone();
     device.requireAlive();
+    if (done && hazards != null) {
+      hazards.awaited(end);
+    }
     return done;
   }
 
   @Override
   public void syncStream(long stream) {
-    streamTable.await(streamTable.get(stream).tail());
+    SimStream queue = streamTable.get(stream);
+    Point end = hazards == null ? null : hazards.end(queue.timeline());
+    streamTable.await(queue.tail());
+    if (hazards != null) {
+      hazards.awaited(end);
+    }
   }
 
   @Override
@@ -143,6 +167,8 @@ final class SimStreams implements Streams {
         queue,
         from,
         to,
+        src::ranges,
+        dst::ranges,
         () -> {
           for (long row = 0; row < src.count(); row++) {
             source.plus(row * src.pitch()).copyTo(target.plus(row * dst.pitch()), src.bytes());
@@ -150,10 +176,19 @@ final class SimStreams implements Streams {
         });
   }
 
-  private void queueCopy(SimStream queue, AddressInfo from, AddressInfo to, Runnable copy) {
+  private void queueCopy(
+      SimStream queue,
+      AddressInfo from,
+      AddressInfo to,
+      Supplier<Ranges> read,
+      Supplier<Ranges> written,
+      Runnable copy) {
     if (copiesToFail.getAndUpdate(count -> Math.max(0, count - 1)) > 0) {
       throw new AcceleratorException(
           Kind.DRIVER, "Cannot copy on simulated " + device + ": a test asked for this failure.");
+    }
+    if (hazards != null) {
+      hazards.copy(queue.timeline(), read.get(), written.get());
     }
     StreamOperation operation = StreamOperation.work(copy);
     queue.add(operation);
@@ -162,6 +197,15 @@ final class SimStreams implements Streams {
     if (mayWait && device.config().blocking()) {
       streamTable.await(operation.done());
     }
+  }
+
+  /** Returns the ranges of one side of the pieces: 0 for the source, 1 for the destination. */
+  private static Ranges blocks(long address, long[] pieces, int side) {
+    Ranges ranges = new Ranges();
+    for (int i = 0; i < pieces.length; i += 3) {
+      ranges.add(address + pieces[i + side], pieces[i + 2]);
+    }
+    return ranges;
   }
 
   /**
@@ -178,6 +222,14 @@ final class SimStreams implements Streams {
 
     long extent() {
       return (count - 1) * pitch + bytes;
+    }
+
+    Ranges ranges() {
+      Ranges ranges = new Ranges();
+      for (long row = 0; row < count; row++) {
+        ranges.add(address + row * pitch, bytes);
+      }
+      return ranges;
     }
 
     /** Rows may interleave without sharing a byte, so both sides are walked in address order. */

@@ -1,7 +1,12 @@
 package io.accelerator.sim.internal.queue;
 
+import io.accelerator.model.AcceleratorException;
 import io.accelerator.sim.internal.SimDeviceState;
 import io.accelerator.sim.internal.SimErrors;
+import io.accelerator.sim.internal.hazard.ChangedBytes;
+import io.accelerator.sim.internal.hazard.HazardDetector;
+import io.accelerator.sim.internal.hazard.PendingKernel;
+import io.accelerator.sim.internal.hazard.Ranges;
 import io.accelerator.sim.internal.memory.AddressSpace;
 import io.accelerator.sim.internal.memory.CheckedRange;
 import io.accelerator.sim.internal.memory.MemoryRegion;
@@ -9,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One launch of Java code that stands in for a kernel. The code works on copies of its buffers, so
@@ -23,15 +29,18 @@ public final class KernelLaunch {
     void run(List<ByteBuffer> buffers) throws Exception;
   }
 
-  private record Argument(CheckedRange range, int size) {}
+  private record Argument(CheckedRange range, long address, int size) {}
 
   private final SimDeviceState device;
   private final Body kernel;
   private final List<Argument> arguments = new ArrayList<>();
+  private final @Nullable HazardDetector hazards;
+  private @Nullable PendingKernel tracked;
 
   public KernelLaunch(SimDeviceState device, Body kernel) {
     this.kernel = kernel;
     this.device = device;
+    hazards = HazardDetector.of(device);
   }
 
   public void addArgument(long address, long size) {
@@ -41,7 +50,7 @@ public final class KernelLaunch {
               .formatted(size));
     }
     if (size == 0) {
-      arguments.add(new Argument(CheckedRange.of(device, ByteBuffer.allocate(0)), 0));
+      arguments.add(new Argument(CheckedRange.of(device, ByteBuffer.allocate(0)), address, 0));
       return;
     }
     MemoryRegion region = AddressSpace.at(address);
@@ -50,11 +59,41 @@ public final class KernelLaunch {
           "The " + SimErrors.range(address, size) + " were freed by their owner.");
     }
     arguments.add(
-        new Argument(CheckedRange.toWrite(device, address, region.info(), size), (int) size));
+        new Argument(
+            CheckedRange.toWrite(device, address, region.info(), size), address, (int) size));
   }
 
   public void queueOn(SimStream stream) {
-    stream.add(StreamOperation.kernel(this::run));
+    StreamOperation operation = StreamOperation.kernel(this::runUnlessCancelled);
+    if (hazards == null) {
+      stream.add(operation);
+      return;
+    }
+    Ranges memory = new Ranges();
+    arguments.forEach(argument -> memory.add(argument.address(), argument.size()));
+    PendingKernel pending = hazards.launch(stream.timeline(), memory);
+    tracked = pending;
+    var unused =
+        operation.done().whenComplete((time, loss) -> hazards.kernelEnded(pending, new Ranges()));
+    stream.add(operation);
+    hazards.finishLaunch(pending);
+  }
+
+  /** A buffer's close that has thrown cancels the kernel, which would else lose the device. */
+  private void runUnlessCancelled() {
+    try {
+      if (!isCancelled()) {
+        run();
+      }
+    } catch (AcceleratorException freedMeanwhile) {
+      if (!isCancelled()) {
+        throw freedMeanwhile;
+      }
+    }
+  }
+
+  private boolean isCancelled() {
+    return tracked != null && tracked.isCancelled();
   }
 
   private void run() {
@@ -69,7 +108,14 @@ public final class KernelLaunch {
       device.lose("A kernel threw " + fault, fault);
       return;
     }
-    for (int i = 0; i < arguments.size(); i++) {
+    if (hazards != null && tracked != null) {
+      Ranges changed = new Ranges();
+      for (int i = 0; i < arguments.size(); i++) {
+        ChangedBytes.addTo(changed, arguments.get(i).address(), before.get(i), after.get(i));
+      }
+      hazards.kernelEnded(tracked, changed);
+    }
+    for (int i = 0; i < arguments.size() && !isCancelled(); i++) {
       writeChanges(before.get(i), after.get(i), arguments.get(i).range());
     }
   }

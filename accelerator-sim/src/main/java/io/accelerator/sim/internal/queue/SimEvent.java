@@ -3,6 +3,9 @@ package io.accelerator.sim.internal.queue;
 import io.accelerator.model.EventOption;
 import io.accelerator.sim.internal.SimDeviceState;
 import io.accelerator.sim.internal.SimErrors;
+import io.accelerator.sim.internal.hazard.EventOrder;
+import io.accelerator.sim.internal.hazard.HazardDetector;
+import io.accelerator.sim.internal.hazard.Timeline.Point;
 import io.accelerator.sim.internal.ipc.ExportedEventState;
 import io.accelerator.sim.internal.ipc.IpcStore;
 import java.util.Set;
@@ -19,6 +22,7 @@ public final class SimEvent {
         shareable()
             ? StreamOperation.bookkeeping(this::complete)
             : StreamOperation.waitFor(StreamOperation.COMPLETED);
+    @Nullable Point point;
     long ticket;
     boolean completed;
 
@@ -28,9 +32,16 @@ public final class SimEvent {
       }
     }
 
+    void tellDetectorIfDone() {
+      if (hazards != null && point != null && completed) {
+        hazards.recordingDone(order, point);
+      }
+    }
+
     void complete() {
       synchronized (SimEvent.this) {
         completed = true;
+        tellDetectorIfDone();
         if (shared != null && ticket != 0) {
           shared.finish(ticket);
         }
@@ -40,6 +51,9 @@ public final class SimEvent {
 
   private final SimDeviceState device;
   private final Set<EventOption> options;
+  private final @Nullable HazardDetector hazards;
+  private final EventOrder order;
+  private final boolean imported;
   private @Nullable ExportedEventState shared;
   private @Nullable Recording latest;
 
@@ -48,6 +62,10 @@ public final class SimEvent {
     this.device = device;
     this.options = Set.copyOf(options);
     shared = opened;
+    imported = opened != null;
+    hazards = HazardDetector.of(device);
+    order =
+        hazards == null || opened == null ? new EventOrder() : hazards.openEvent(opened.token());
   }
 
   public SimDeviceState device() {
@@ -59,8 +77,21 @@ public final class SimEvent {
     if (shared != null) {
       recording.publish(shared);
     }
+    if (hazards != null) {
+      recording.point = hazards.record(order, queue.timeline());
+    }
     queue.add(recording.operation);
     latest = recording;
+  }
+
+  /** Returns what the latest recording comes after, or null if there is none or nobody asks. */
+  public @Nullable Point point() {
+    if (hazards == null) {
+      return null;
+    }
+    synchronized (this) {
+      return hazards.latest(order, foreignTicket() != 0);
+    }
   }
 
   public synchronized boolean isDone() {
@@ -99,6 +130,12 @@ public final class SimEvent {
         latest.publish(created);
       }
       shared = created;
+      if (hazards != null) {
+        hazards.exportEvent(order, created.token());
+      }
+      if (latest != null) {
+        latest.tellDetectorIfDone();
+      }
     }
     return shared.token();
   }
@@ -106,6 +143,9 @@ public final class SimEvent {
   public synchronized void destroy() {
     if (shared != null) {
       shared.close();
+      if (hazards != null && !imported) {
+        hazards.withdrawEvent(order);
+      }
     }
   }
 

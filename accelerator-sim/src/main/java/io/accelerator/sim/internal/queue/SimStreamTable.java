@@ -2,9 +2,11 @@ package io.accelerator.sim.internal.queue;
 
 import io.accelerator.sim.internal.SimDeviceState;
 import io.accelerator.sim.internal.SimErrors;
+import io.accelerator.sim.internal.hazard.Timeline;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** One device's streams, by handle, and their implicit ordering with the default stream. */
 public final class SimStreamTable {
@@ -23,6 +25,7 @@ public final class SimStreamTable {
     defaultStream =
         new SimStream(
             device,
+            new Timeline(device, null),
             operation -> {
               if (device.config().blocking()) {
                 orderedAfterDefault.forEach(stream -> operation.after(stream.tail()));
@@ -33,12 +36,18 @@ public final class SimStreamTable {
 
   public long create(boolean afterDefault) {
     device.requireAlive();
-    if (!afterDefault) {
-      return streams.add(new SimStream(device, operation -> {}));
+    Timeline timeline = new Timeline(device, afterDefault ? defaultStream.timeline() : null);
+    SimStream stream =
+        new SimStream(
+            device,
+            timeline,
+            afterDefault ? operation -> operation.after(defaultStream.tail()) : operation -> {});
+    if (afterDefault) {
+      orderedAfterDefault.add(stream);
     }
-    SimStream stream = new SimStream(device, operation -> operation.after(defaultStream.tail()));
-    orderedAfterDefault.add(stream);
-    return streams.add(stream);
+    long handle = streams.add(stream);
+    timeline.setHandle(handle);
+    return handle;
   }
 
   public void destroy(long handle) {
@@ -60,6 +69,12 @@ public final class SimStreamTable {
 
   public SimStream get(long handle) {
     return streams.get(nativeHandle(handle));
+  }
+
+  /** Returns a stream's timeline, or null if this device has no such stream. */
+  public @Nullable Timeline findTimeline(long handle) {
+    SimStream stream = streams.find(nativeHandle(handle));
+    return stream == null ? null : stream.timeline();
   }
 
   public long nativeHandle(long handle) {
@@ -103,19 +118,15 @@ public final class SimStreamTable {
 
   /** Waits for work of this device, and throws if the device is lost, the only way it can fail. */
   public void await(CompletableFuture<?> future) {
-    awaitEnd(future);
+    StalledStreams.await(future);
     device.requireAlive();
   }
 
   public void awaitAll() {
-    streams.values().stream().map(SimStream::tail).toList().forEach(SimStreamTable::awaitEnd);
+    streams.values().stream().map(SimStream::tail).toList().forEach(StalledStreams::await);
   }
 
   public void cancelAll() {
     streams.values().forEach(SimStream::cancel);
-  }
-
-  private static void awaitEnd(CompletableFuture<?> future) {
-    future.handle((result, failure) -> true).join();
   }
 }

@@ -1,6 +1,7 @@
 package io.accelerator.sim.internal.queue;
 
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One entry in a stream's queue: an action, and what must complete before it runs. It is queued
@@ -22,7 +23,7 @@ public final class StreamOperation {
   static final CompletableFuture<?> COMPLETED = CompletableFuture.completedFuture(null);
 
   final Type type;
-  final Runnable action;
+  private final Runnable action;
 
   /**
    * Completes with {@code System.nanoTime()} when the operation ends, or fails if the device is
@@ -31,6 +32,8 @@ public final class StreamOperation {
   private final CompletableFuture<Long> done = new CompletableFuture<>();
 
   private CompletableFuture<?> prerequisite = COMPLETED;
+  private boolean ran;
+  private @Nullable Throwable fault;
 
   private StreamOperation(Type type, Runnable action) {
     this.type = type;
@@ -72,6 +75,22 @@ public final class StreamOperation {
 
   static boolean succeeded(CompletableFuture<?> future) {
     return future.isDone() && !future.isCompletedExceptionally();
+  }
+
+  /** Runs the action unless it has run, and returns what it threw. */
+  @Nullable Throwable runOnce() {
+    if (!ran) {
+      try {
+        action.run();
+      } catch (Throwable thrown) {
+        if (thrown instanceof OutOfMemoryError heapIsFull && type != Type.KERNEL) {
+          throw heapIsFull; // Only a kernel cannot be repeated.
+        }
+        fault = thrown;
+      }
+      ran = true;
+    }
+    return fault;
   }
 
   /** Cancels the operation because its device is lost. A bookkeeping action still runs. */
