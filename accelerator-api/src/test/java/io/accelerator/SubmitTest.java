@@ -96,13 +96,14 @@ class SubmitTest extends FakeBackendFixture {
   @MethodSource(EVERY_THREAD_KIND)
   void aLaunchCannotCloseWhatWouldWaitForIt(ThreadKind threadKind) {
     DeviceBuffer buffer = device().allocate(8);
+    DeviceBuffer retained = buffer.retain();
     DeviceBuffer unrelated = device().allocate(8);
     DeviceStream stream = device().createStream();
     DeviceStream inner = device().createStream();
     LongConsumer closes =
         nativeStream -> {
           unrelated.close();
-          for (AutoCloseable held : List.of(buffer, stream, inner, accelerator())) {
+          for (AutoCloseable held : List.of(buffer, retained, stream, inner, accelerator())) {
             assertThatIllegalStateException()
                 .isThrownBy(held::close)
                 .withMessageEndingWith("inside submit, which is using it. Close it afterwards.");
@@ -110,10 +111,11 @@ class SubmitTest extends FakeBackendFixture {
         };
     LongConsumer nested = nativeStream -> inner.submit(List.of(), closes);
 
-    BackgroundCall.start(threadKind, () -> stream.submit(List.of(buffer.slice(0, 4)), nested))
+    BackgroundCall.start(threadKind, () -> stream.submit(List.of(retained.slice(0, 4)), nested))
         .join();
     assertThat(unrelated.isOpen()).isFalse();
     stream.fill(buffer, (byte) 1);
+    retained.close();
     buffer.close();
   }
 

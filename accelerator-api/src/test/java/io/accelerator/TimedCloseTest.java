@@ -11,8 +11,14 @@ import io.accelerator.testing.FakeStreamGate;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -84,6 +90,77 @@ class TimedCloseTest extends FakeBackendFixture {
     BackgroundCall.start(accelerator()::close).join();
     assertThat(logs.warnings()).hasSize(2);
     assertThat(backend.closes()).isZero();
+  }
+
+  @Test
+  void onlyWhatNeedsNoWaitIsReleased() {
+    List<String> released = new CopyOnWriteArrayList<>();
+    DeviceBuffer unused = device().allocate(16);
+    DeviceBuffer used = device().wrap(unused.address(), 8, () -> released.add("used"));
+    device().wrap(unused.address() + 8, 8, () -> released.add("unused"));
+    otherDevice().allocate(8);
+    DeviceStream stream = device().createStream();
+    hold(stream);
+    stream.fill(used, (byte) 1);
+
+    assertThat(accelerator().close(SHORT)).isFalse();
+    BackgroundCall.eventually(() -> backend.count("memRelease") > 0);
+    assertThat(backend.calls("memRelease")).allMatch(call -> call.device() == 1);
+    assertThat(released).containsExactly("unused");
+  }
+
+  @Test
+  void memoryIsKeptExactlyIfANewerWrapperOfItIsKept() {
+    Random random = new Random(15);
+    HostBuffer memory = device().allocatePinned(4096);
+    DeviceStream stream = device().createStream();
+    hold(stream);
+    Set<Integer> released = ConcurrentHashMap.newKeySet();
+    List<int[]> wrappers = new ArrayList<>();
+    for (int i = 0; i < 200; i++) {
+      int number = i;
+      int start = random.nextInt(4000);
+      int size = 1 + random.nextInt(60);
+      int busy = random.nextInt(4);
+      HostBuffer wrapper =
+          accelerator().wrapHost(memory.address() + start, size, () -> released.add(number));
+      if (busy == 0) {
+        stream.keepAlive(wrapper);
+      }
+      wrappers.add(new int[] {start, start + size, busy});
+    }
+    BitSet kept = new BitSet();
+    Set<Integer> expected = new HashSet<>();
+    for (int i = wrappers.size() - 1; i >= 0; i--) {
+      int[] wrapper = wrappers.get(i);
+      if (wrapper[2] == 0 || !kept.get(wrapper[0], wrapper[1]).isEmpty()) {
+        kept.set(wrapper[0], wrapper[1]);
+      } else {
+        expected.add(i);
+      }
+    }
+
+    assertThat(accelerator().close(SHORT)).isFalse();
+    assertThat(released).isNotEmpty().isEqualTo(expected);
+  }
+
+  @Test
+  void aPoolsWaitersAreWokenAndItsMemoryIsKept() {
+    BufferPool<DeviceBuffer> pool = device().createPool(256);
+    DeviceStream stream = device().createStream();
+    hold(stream);
+    stream.fill(pool.allocate(256), (byte) 1);
+    BackgroundCall.Action waits =
+        () ->
+            assertThatIllegalStateException()
+                .isThrownBy(() -> pool.allocate(256, Duration.ofDays(1)));
+    List<BackgroundCall> waiters =
+        List.of(BackgroundCall.blocked(waits), BackgroundCall.blocked(waits));
+
+    assertThat(accelerator().close(SHORT)).isFalse();
+    waiters.forEach(BackgroundCall::join);
+    pool.close();
+    assertThat(backend.count("memRelease")).isZero();
   }
 
   @Test

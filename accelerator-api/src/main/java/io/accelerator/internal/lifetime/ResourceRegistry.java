@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Predicate;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -94,10 +94,10 @@ public final class ResourceRegistry {
     return List.copyOf(leaks);
   }
 
-  /** Releases the resources that nothing is using, if they pass a test. */
-  public void releaseUnused(Predicate<Resource> test) {
+  /** Releases the resources that pass a test, which is also told whether a call is using one. */
+  public void releaseIf(BiPredicate<Resource, Boolean> test) {
     for (Resource resource : inReleaseOrder()) {
-      if (!resource.isInUse() && test.test(resource)) {
+      if (test.test(resource, resource.isInUse())) {
         release(resource);
       }
     }

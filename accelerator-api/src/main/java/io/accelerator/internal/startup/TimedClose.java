@@ -1,10 +1,13 @@
 package io.accelerator.internal.startup;
 
+import io.accelerator.internal.device.CheckedDevice;
 import io.accelerator.internal.device.Refusals;
 import io.accelerator.internal.lifetime.CloseGuard;
 import io.accelerator.internal.lifetime.Resource;
 import io.accelerator.internal.lifetime.ResourceRegistry;
+import io.accelerator.internal.memory.MemoryOwner;
 import io.accelerator.internal.stream.CompletionPoller;
+import io.accelerator.internal.stream.DeviceState;
 import io.accelerator.internal.stream.EventState;
 import io.accelerator.internal.stream.StreamState;
 import io.accelerator.internal.util.Poll;
@@ -19,6 +22,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -102,13 +106,31 @@ final class TimedClose {
   }
 
   private void releaseWhatNeedsNoWait() {
+    boolean callsHaveEnded = guard.isDrained();
     Set<StreamState> busy =
         streams().stream().filter(StreamState::mayHaveWork).collect(Collectors.toSet());
-    registry.releaseUnused(
-        resource -> {
+    Set<CheckedDevice> busyDevices =
+        busy.stream().map(StreamState::device).collect(Collectors.toSet());
+    Predicate<DeviceState> isIdle =
+        device -> callsHaveEnded && !busyDevices.contains(device.checked());
+    // A wrapper is newer than the buffer whose address it borrowed, and keeps that buffer too.
+    AddressRanges kept = new AddressRanges();
+    registry.releaseIf(
+        (resource, inUse) -> {
           requireTime();
-          return resource instanceof EventState
-              || (resource instanceof StreamState stream && !busy.contains(stream));
+          if (resource instanceof MemoryOwner memory) {
+            MemoryOwner.Extent extent = memory.extent();
+            if (!inUse
+                && memory.isReleasableAtOnce(isIdle)
+                && !kept.overlaps(extent.address(), extent.size())) {
+              return true;
+            }
+            kept.add(extent.address(), extent.size());
+            return false;
+          }
+          return resource instanceof StreamState stream
+              ? !busy.contains(stream)
+              : resource instanceof EventState && !inUse;
         });
   }
 

@@ -55,7 +55,7 @@ public final class UserActions {
       call(
           "submit",
           device,
-          resource -> resource == stream || views.stream().anyMatch(v -> v.owner() == resource),
+          resource -> resource == stream || views.stream().anyMatch(view -> view.holds(resource)),
           () -> {
             launch.accept(nativeStream);
             return true;
