@@ -208,6 +208,16 @@ final class GeneratedCaseMutants {
                     })
                 .when(c -> c.copies(DEVICE, DEVICE))),
         mutant(
+            "SIZE-2",
+            "maps at most 32 MiB of another process's memory",
+            "a mapping of all",
+            answer(
+                "openIpcHandle",
+                c -> {
+                  Allocation all = (Allocation) c.proceed();
+                  return Allocation.of(all.base(), Math.min(all.size(), 1 << 25), all.bufferId());
+                })),
+        mutant(
             "SIZE-3",
             "keeps a copy's size in 32 bits",
             WRONG_BYTES,

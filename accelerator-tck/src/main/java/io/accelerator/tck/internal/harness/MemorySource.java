@@ -153,7 +153,9 @@ public record MemorySource(String name, Origin origin, AddressInfo info, Allocat
 
   private static TestRegion imported(RuleContext on, long size, CallingContext context) {
     byte[] token = on.exporter().export(size, 1).token();
-    return context.call(on, () -> map(on, token));
+    TestRegion mapping = context.call(on, () -> map(on, token));
+    Expect.expect(mapping.size() >= size, "a mapping of all " + size + " bytes", mapping);
+    return mapping;
   }
 
   private static MemorySource registered(String name, Origin origin) {

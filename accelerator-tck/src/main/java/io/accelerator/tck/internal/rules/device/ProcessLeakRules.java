@@ -99,7 +99,7 @@ public final class ProcessLeakRules {
 
   /**
    * Repeats a round until the usage has stayed level often enough, and fails if it grows too often
-   * before that.
+   * before that. A fall counts as neither, since the collector may have tidied up after a leak.
    *
    * @param step the least change that counts as growth
    * @param reclaim runs before a change is believed
@@ -114,15 +114,17 @@ public final class ProcessLeakRules {
     long first = usage.getAsLong();
     long latest = first;
     int grown = 0;
-    for (int rounds = 1; rounds - grown <= levelRounds; rounds++) {
+    int level = 0;
+    for (int rounds = 1; level < levelRounds; rounds++) {
       long before = latest;
       round.run();
       latest = usage.getAsLong();
       if (latest - before >= step) {
         reclaim.run();
         latest = usage.getAsLong();
-        grown += latest - before >= step ? 1 : 0;
       }
+      grown += latest - before >= step ? 1 : 0;
+      level += Math.abs(latest - before) < step ? 1 : 0;
       expect(
           grown < GROWING_ROUNDS,
           "no more " + what,

@@ -36,11 +36,12 @@ final class SizeLimit {
       return LEAST;
     }
     boolean migrates = source.info().kind() == MANAGED && !Simulation.isSimulated(on, source);
-    if (migrates || source.origin() == MemorySource.Origin.IMPORTED) {
+    boolean imported = source.origin() == MemorySource.Origin.IMPORTED;
+    if (migrates || (imported && use == Use.ADDRESSES)) {
       return cutShort(on, source, MODEST / 4, "it may take the host's memory");
     }
     long limit =
-        cost.isCheap(source, use)
+        !imported && cost.isCheap(source, use)
             ? TOP
             : cutShort(
                 on,
@@ -71,6 +72,9 @@ final class SizeLimit {
 
   private static long costlyLimit(RuleContext on, MemorySource source) {
     MemoryKind kind = source.info().kind();
+    if (source.origin() == MemorySource.Origin.IMPORTED) {
+      return MemoryCost.SAMPLE;
+    }
     if (source.origin() != MemorySource.Origin.OWN || (kind != DEVICE && kind != HOST)) {
       return on.isThorough() ? MemoryCost.SAMPLE : MODEST;
     }
