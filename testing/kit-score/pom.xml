@@ -120,8 +120,9 @@
                 <argument>org.pitest.mutationtest.commandline.MutationCoverageReport</argument>
                 <argument>--targetTests=io.accelerator.kitscore.*Test</argument>
                 <argument>--targetClasses=~io\.accelerator\.(${score.providers})\..*</argument>
-                <!-- Generated code, in whose place the fake driver stands. -->
-                <argument>--excludedClasses=io.accelerator.cuda.binding.CudaDriverBinder*</argument>
+                <!-- Generated code, in whose place the fake driver stands, and code that runs only
+                     with accelerator.sim.hazards set or on a full heap. -->
+                <argument>--excludedClasses=io.accelerator.cuda.binding.CudaDriverBinder*,io.accelerator.sim.internal.hazard.*,io.accelerator.sim.internal.queue.StalledStreams*</argument>
                 <argument>--mutableCodePaths=${sim}/target/classes,${cuda}/target/classes</argument>
                 <argument>--sourceDirs=${sim}/src/main/java,${cuda}/src/main/java</argument>
                 <argument>--threads=${score.threads}</argument>
