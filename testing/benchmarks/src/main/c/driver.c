@@ -1,6 +1,6 @@
 // The baseline: each benchmark as bare driver calls from C.
 //
-//   driver GROUP...     calls, copies, live
+//   driver GROUP...     calls, copies, blocks, live
 #include <pthread.h>
 
 #include "harness.h"
@@ -186,6 +186,42 @@ static void copies(void) {
 }
 
 typedef struct {
+  CUdeviceptr to[BLOCKS], from[BLOCKS];
+  size_t sizes[BLOCKS];
+  CUstream stream;
+} Batch;
+
+static void copy_batch(void *state) {
+  Batch *batch = state;
+  CUmemcpyAttributes attributes = {.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM};
+  size_t first = 0;
+  CHECK(cuMemcpyBatchAsync(batch->to, batch->from, batch->sizes, BLOCKS, &attributes, &first, 1, batch->stream));
+  CHECK(cuStreamSynchronize(batch->stream));
+}
+
+static void measure_batch(const char *name, CUdeviceptr from, CUdeviceptr to, CUstream stream) {
+  static Batch batch;
+  batch.stream = stream;
+  for (int i = 0; i < BLOCKS; i++) {
+    batch.from[i] = from + BLOCK_OFFSET(i);
+    batch.to[i] = to + BLOCK_OFFSET(i);
+    batch.sizes[i] = BLOCK;
+  }
+  measure("c", name, copy_batch, &batch);
+}
+
+static void blocks(void) {
+  Resources first = create_resources(2 * BLOCKS * BLOCK), second = create_resources(first.size);
+  memset((void *)second.pinned, 0, second.size);
+  measure_batch("blocksUp", first.pinned, first.device, first.stream);
+  measure_batch("blocksWithin", first.device, second.device, first.stream);
+  measure_batch("blocksDown", second.device, second.pinned, first.stream);
+  for (size_t at = 0; at < first.size; at += 2 * BLOCK) {
+    REQUIRE(!memcmp((void *)(first.pinned + at), (void *)(second.pinned + at), BLOCK), "A block is damaged.");
+  }
+}
+
+typedef struct {
   CUdeviceptr queried[QUERIED];
   unsigned next;
 } Addresses;
@@ -214,9 +250,10 @@ int main(int argc, char **argv) {
   for (int i = 1; i < argc; i++) {
     void (*group)(void) = !strcmp(argv[i], "calls")    ? calls
                           : !strcmp(argv[i], "copies") ? copies
+                          : !strcmp(argv[i], "blocks") ? blocks
                           : !strcmp(argv[i], "live")   ? live
                                                        : NULL;
-    REQUIRE(group, "There is no group '%s'. Choose calls, copies or live.", argv[i]);
+    REQUIRE(group, "There is no group '%s'. Choose calls, copies, blocks or live.", argv[i]);
     group();
   }
 }

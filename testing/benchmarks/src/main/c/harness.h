@@ -14,6 +14,11 @@
 #define SAMPLES 7
 #define SAMPLE_NANOS 20e6
 
+// Scattered data, laid out as the Java class ScatteredBlocks does.
+#define BLOCKS 4096
+#define BLOCK (4 * KIB)
+#define BLOCK_OFFSET(i) ((size_t)(i) * 1000003 % BLOCKS * 2 * BLOCK)
+
 #define REQUIRE(condition, ...)     \
   do {                              \
     if (!(condition)) {             \

@@ -1,6 +1,7 @@
 package io.accelerator.cli.bench;
 
 import io.accelerator.Accelerator;
+import io.accelerator.Device;
 import io.accelerator.cli.command.ByteSizeConverter;
 import io.accelerator.cli.command.CannotRunException;
 import io.accelerator.cli.command.CommandContext;
@@ -9,6 +10,7 @@ import io.accelerator.cli.command.Subcommand;
 import io.accelerator.cli.output.CommonMessages;
 import io.accelerator.cli.output.Terminal;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -20,7 +22,11 @@ import picocli.CommandLine.Option;
 public final class BenchCommand extends Subcommand {
   enum Suite {
     COPY,
-    CHANNEL
+    BLOCKS,
+    FILE,
+    POOL,
+    CHANNEL,
+    PATHS
   }
 
   /** The data is checked in Java arrays. */
@@ -33,7 +39,9 @@ public final class BenchCommand extends Subcommand {
       paramLabel = "NAME",
       split = ",",
       defaultValue = "copy",
-      description = "copy: within this process (the default). channel: to a second process.")
+      description =
+          "Within this process: copy (the default), blocks, file, pool."
+              + " To a second process: channel, paths.")
   private List<Suite> suites = List.of();
 
   @Option(
@@ -55,7 +63,7 @@ public final class BenchCommand extends Subcommand {
   @Override
   public ExitStatus run(CommandContext context) {
     if (suites.isEmpty()) {
-      throw new CannotRunException("--suite names no suite. Use copy, channel or both.");
+      throw new CannotRunException("--suite names no suite. Use copy, blocks, file, pool, channel or paths.");
     }
     Terminal terminal = context.terminal();
     BenchPlan plan = new BenchPlan(checkedSizes(), sampler(), new BenchReport(), terminal);
@@ -67,11 +75,8 @@ public final class BenchCommand extends Subcommand {
         terminal.print(CommonMessages.provider(accelerator));
         terminal.print("Measured on " + CommonMessages.device(accelerator.defaultDevice()) + ".");
       }
-      if (suites.contains(Suite.COPY)) {
-        new CopySuite(plan).run(accelerator.defaultDevice());
-      }
-      if (suites.contains(Suite.CHANNEL)) {
-        new ChannelSuite(plan, context).run(provider);
+      for (Suite suite : EnumSet.copyOf(suites)) {
+        run(suite, plan, context, accelerator);
       }
     } finally {
       terminal.clearProgress();
@@ -83,6 +88,19 @@ public final class BenchCommand extends Subcommand {
     }
     plan.report().problems().forEach(terminal::printError);
     return ExitStatus.of(plan.report().problems().isEmpty());
+  }
+
+  private static void run(
+      Suite suite, BenchPlan plan, CommandContext context, Accelerator accelerator) {
+    Device device = accelerator.defaultDevice();
+    switch (suite) {
+      case COPY -> new CopySuite(plan).run(device);
+      case BLOCKS -> new BlocksSuite(plan).run(device);
+      case FILE -> new FileSuite(plan).run(device);
+      case POOL -> new PoolSuite(plan).run(device);
+      case CHANNEL -> new ChannelSuite(plan, context, accelerator.name()).runProtocols();
+      case PATHS -> new ChannelSuite(plan, context, accelerator.name()).runPaths();
+    }
   }
 
   private List<Integer> checkedSizes() {

@@ -1,9 +1,11 @@
 package io.accelerator.cli.bench;
 
+import io.accelerator.MemoryBuffer;
 import io.accelerator.cli.output.Terminal;
 import io.accelerator.cli.output.TextFormat;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.ToDoubleFunction;
 
 /** What the suites share: the sizes in ascending order, the timer, and where results go. */
 record BenchPlan(List<Integer> sizes, Sampler sampler, BenchReport report, Terminal terminal) {
@@ -12,6 +14,23 @@ record BenchPlan(List<Integer> sizes, Sampler sampler, BenchReport report, Termi
 
   int largest() {
     return Collections.max(sizes);
+  }
+
+  /** Measures a series at each size. {@code measure} moves the data, and returns its seconds. */
+  void series(String name, ToDoubleFunction<BenchData> measure) {
+    begin(name);
+    for (int size : sizes) {
+      BenchData data = next(name, size);
+      report.add(name, data, measure.applyAsDouble(data));
+    }
+  }
+
+  /** Times a copy into a buffer, and reads back what it brought. */
+  double timeInto(MemoryBuffer to, BenchData data, Runnable copy) {
+    to.copyFrom(data.arrived());
+    double seconds = time(data, copy);
+    to.copyTo(data.arrived());
+    return seconds;
   }
 
   void begin(String name) {

@@ -2,7 +2,7 @@ package io.accelerator.cli.bench;
 
 import io.accelerator.Accelerator;
 import io.accelerator.Device;
-import io.accelerator.DeviceBuffer;
+import io.accelerator.HostBuffer;
 import io.accelerator.cli.command.CannotRunException;
 import io.accelerator.cli.command.CommandContext;
 import io.accelerator.cli.command.ExitStatus;
@@ -18,7 +18,8 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
 /**
- * The second process of a {@link PingPong}. It sends each message back until the channel closes.
+ * The second process of a {@link PingPong}. A series begins with a message that gives the layout
+ * and size of those that follow, each of which is sent back, and ends with an empty one.
  */
 @Command(name = EchoCommand.NAME, hidden = true)
 public final class EchoCommand extends Subcommand {
@@ -31,16 +32,22 @@ public final class EchoCommand extends Subcommand {
   @Parameters(index = "1")
   private int tcpConnections;
 
-  @Parameters(index = "2")
-  private long largestMessage;
-
   @Override
   public ExitStatus run(CommandContext context) {
     try (Accelerator accelerator = context.builder().open();
-        DeviceBuffer buffer = accelerator.defaultDevice().allocate(largestMessage);
-        BufferChannel channel = connect(buffer.device())) {
+        HostBuffer plan = accelerator.allocateHost(2 * Long.BYTES);
+        BufferChannel channel = connect(accelerator.defaultDevice())) {
+      long[] layoutAndSize = new long[2];
       while (true) {
-        channel.send(buffer.slice(0, channel.receive(buffer).size()));
+        channel.receive(plan);
+        plan.copyTo(layoutAndSize);
+        MessageLayout layout = MessageLayout.values()[(int) layoutAndSize[0]];
+        try (MessageBuffer message =
+            new MessageBuffer(accelerator.defaultDevice(), layout, layoutAndSize[1])) {
+          while (message.receiveFrom(channel).size() > 0) {
+            message.sendOn(channel);
+          }
+        }
       }
     } catch (EOFException benchmarkIsOver) {
       return ExitStatus.SUCCESS;

@@ -108,7 +108,6 @@ final class EchoProcess implements AutoCloseable {
     command.addAll(options.commandOptions());
     command.addAll(List.of("--", address));
     command.add(Integer.toString(options.tcpConnections()));
-    command.add(Long.toString(options.largestMessage()));
     return command;
   }
 

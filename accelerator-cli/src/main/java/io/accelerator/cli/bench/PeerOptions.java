@@ -8,10 +8,9 @@ import java.util.List;
  * @param jvmOptions more options for its JVM
  * @param commandOptions options of the {@code accelerator} command, such as {@code --set=KEY=VALUE}
  * @param tcpConnections how many loopback TCP connections to use, or {@link #UNIX_SOCKET}
- * @param largestMessage the size of the largest message that will be sent, in bytes
  */
 public record PeerOptions(
-    List<String> jvmOptions, List<String> commandOptions, int tcpConnections, long largestMessage) {
+    List<String> jvmOptions, List<String> commandOptions, int tcpConnections) {
   /** Asks for one Unix socket in place of TCP. */
   public static final int UNIX_SOCKET = 0;
 }

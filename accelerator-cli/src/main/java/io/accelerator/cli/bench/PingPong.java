@@ -1,7 +1,8 @@
 package io.accelerator.cli.bench;
 
 import io.accelerator.Device;
-import io.accelerator.DeviceBuffer;
+import io.accelerator.HostBuffer;
+import io.accelerator.MemoryBuffer;
 import io.accelerator.transfer.BufferChannel;
 import io.accelerator.transfer.TransferResult;
 import java.io.IOException;
@@ -13,10 +14,12 @@ import java.util.function.Consumer;
  * uses it: {@code accelerator bench}, the benchmarks module, and the {@code ChannelCheck} example.
  */
 public final class PingPong implements AutoCloseable {
+  private final Device device;
   private final EchoProcess peer;
   private final BufferChannel channel;
 
-  private PingPong(EchoProcess peer, BufferChannel channel) {
+  private PingPong(Device device, EchoProcess peer, BufferChannel channel) {
+    this.device = device;
     this.peer = peer;
     this.channel = channel;
   }
@@ -32,7 +35,7 @@ public final class PingPong implements AutoCloseable {
     try {
       BufferChannel.Builder builder = BufferChannel.builder(device);
       peer.connections().forEach(builder::connection);
-      return new PingPong(peer, builder.open());
+      return new PingPong(device, peer, builder.open());
     } catch (IOException | RuntimeException | Error e) {
       try (peer) {
         throw e;
@@ -40,14 +43,62 @@ public final class PingPong implements AutoCloseable {
     }
   }
 
-  /** Sends a message, receives its copy into {@code echo}, and returns how the message was sent. */
-  public TransferResult roundTrip(DeviceBuffer message, DeviceBuffer echo) {
+  /** Begins a series of round trips with a copy of {@code data}. Close it before the next. */
+  public Series series(MessageLayout layout, MemoryBuffer data) {
+    long[] layoutAndSize = {layout.ordinal(), data.size()};
+    try (HostBuffer plan = device.accelerator().allocateHost(2 * Long.BYTES)) {
+      plan.copyFrom(layoutAndSize);
+      send(plan);
+    }
+    return new Series(layout, data);
+  }
+
+  private void send(MemoryBuffer message) {
     try {
-      TransferResult sent = channel.send(message);
-      channel.receive(echo);
-      return sent;
+      channel.send(message);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Round trips of one message. Its echo arrives in other memory of the same layout. */
+  public final class Series implements AutoCloseable {
+    private final MessageBuffer message;
+    private final MessageBuffer echo;
+
+    private Series(MessageLayout layout, MemoryBuffer data) {
+      message = new MessageBuffer(device, layout, data.size());
+      echo = new MessageBuffer(device, layout, data.size());
+      message.copyFrom(data);
+    }
+
+    /** Sends the message, receives its echo, and returns how the message was sent. */
+    public TransferResult roundTrip() {
+      try {
+        TransferResult sent = message.sendOn(channel);
+        echo.receiveFrom(channel);
+        return sent;
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+
+    /** Erases the echo, so that a later check shows what later round trips brought. */
+    public void clearEcho() {
+      echo.clear();
+    }
+
+    public void copyEchoTo(MemoryBuffer destination) {
+      echo.copyTo(destination);
+    }
+
+    @Override
+    public void close() {
+      try (message;
+          echo;
+          HostBuffer empty = device.accelerator().allocateHost(0)) {
+        send(empty);
+      }
     }
   }
 

@@ -3,6 +3,7 @@ package io.accelerator.examples.transfer;
 import io.accelerator.Accelerator;
 import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
+import io.accelerator.cli.bench.MessageLayout;
 import io.accelerator.cli.bench.PeerOptions;
 import io.accelerator.cli.bench.PingPong;
 import io.accelerator.cli.bench.Sampler;
@@ -13,7 +14,7 @@ import java.util.List;
 
 /**
  * Prints the one-way time of a channel, by size, with the ping-pong of {@code accelerator bench}.
- * Unlike that command, it lets the channel choose the protocol, and can use TCP. The classes that
+ * Unlike that command, it can use TCP. The classes that
  * it takes from the command are not API.
  */
 final class ChannelTiming {
@@ -28,7 +29,7 @@ final class ChannelTiming {
   /** With no TCP connections, it uses a Unix socket. */
   static void run(long largest, int tcpConnections) throws IOException {
     PeerOptions peer =
-        new PeerOptions(SecondJvm.settingsAsOptions(), List.of(), tcpConnections, largest);
+        new PeerOptions(SecondJvm.settingsAsOptions(), List.of(), tcpConnections);
     try (Accelerator accelerator = Accelerator.open()) {
       Device device = accelerator.defaultDevice();
       PingPong pingPong = PingPong.start(device, peer, System.err::println);
@@ -48,11 +49,12 @@ final class ChannelTiming {
 
   /** Only the last pass counts. Those before it warm up the JIT compiler. */
   private static void time(PingPong pingPong, Device device, long size, int passes) {
-    try (DeviceBuffer buffer = device.allocate(size)) {
-      TransferResult sent = pingPong.roundTrip(buffer, buffer);
+    try (DeviceBuffer data = device.allocate(size);
+        PingPong.Series series = pingPong.series(MessageLayout.PLAIN, data)) {
+      TransferResult sent = series.roundTrip();
       double micros = 0;
       for (int pass = 0; pass < passes; pass++) {
-        micros = SAMPLER.secondsPerCall(() -> pingPong.roundTrip(buffer, buffer)) / 2 * 1e6;
+        micros = SAMPLER.secondsPerCall(series::roundTrip) / 2 * 1e6;
       }
       System.out.printf(
           "%,13d bytes %,10.1f us %7.2f GB/s  %s%n",

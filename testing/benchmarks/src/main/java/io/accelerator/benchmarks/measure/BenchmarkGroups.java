@@ -9,7 +9,12 @@ import static io.accelerator.benchmarks.results.Sizes.MIB;
 import io.accelerator.benchmarks.measure.ChannelLatency.Transport;
 import io.accelerator.benchmarks.results.Figure;
 import io.accelerator.benchmarks.results.Results;
+import io.accelerator.benchmarks.measure.ChannelLatency.Message;
+import io.accelerator.benchmarks.results.Sizes;
+import io.accelerator.cli.bench.MessageLayout;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import jcuda.JCudaVersion;
@@ -32,7 +37,10 @@ public final class BenchmarkGroups {
       case "calls" -> calls();
       case "copies" -> copies();
       case "arrays" -> arrays();
-      case "channel" -> print(ChannelLatency.measure(who, Transport.LOCAL, MESSAGES));
+      case "blocks" -> ours(new JmhRun(BlockCopies.class, ".*").longWarmUp());
+      case "files" -> files();
+      case "waits" -> waits();
+      case "channel" -> channel();
       case "tcp" -> tcp();
       case "huge" -> huge();
       case "live" -> live();
@@ -53,7 +61,7 @@ public final class BenchmarkGroups {
   }
 
   private void calls() throws RunnerException {
-    ours(new JmhRun(ShortCalls.class, "check.*|.*Event|allocateInOrder").longWarmUp());
+    ours(new JmhRun(ShortCalls.class, "check.*|.*Event|allocate.*").longWarmUp());
     ours(new JmhRun(ShortCalls.class, "checkDevice|queryEvent").threads(8));
   }
 
@@ -110,16 +118,40 @@ public final class BenchmarkGroups {
 
   /** Alternates the two counts, so that a drift in the machine's speed is not taken for growth. */
   private void live() throws RunnerException {
-    String methods = "checkAny|allocateInOrder|queueCopy";
+    String methods = "checkAny|allocate.*|queueCopy";
     ours(new JmhRun(ManyLiveBuffers.class, methods).with("count", 1_000).longWarmUp());
     for (int count : List.of(100_000, 1_000, 100_000, 1_000)) {
       ours(new JmhRun(ManyLiveBuffers.class, methods).with("count", count));
     }
   }
 
+  private void files() throws IOException {
+    String path = System.getProperty("benchmarks.file");
+    Verify.require(path != null, "Name a new file for this group in -Dbenchmarks.file.");
+    print(List.of(FileUpload.measure(who, Path.of(path), Sizes.FILE)));
+  }
+
+  private void waits() {
+    if (!WaitLatency.hasVirtualThreads()) {
+      note("Virtual threads are missing: they need JDK 21.");
+    }
+    print(WaitLatency.measure(who, Sizes.WAITS));
+  }
+
+  private void channel() throws IOException {
+    List<Message> messages = new ArrayList<>();
+    for (MessageLayout layout : MessageLayout.values()) {
+      List<Long> sizes = layout == MessageLayout.BLOCKS ? List.of(Sizes.BLOCKS) : MESSAGES;
+      sizes.forEach(size -> messages.add(new Message(layout, size)));
+    }
+    print(ChannelLatency.measure(who, Transport.LOCAL, messages));
+  }
+
   private void tcp() throws IOException {
-    print(ChannelLatency.measure(who, Transport.TCP1, List.of(LARGE)));
-    print(ChannelLatency.measure(who, Transport.TCP4, List.of(LARGE)));
+    for (Transport transport : List.of(Transport.TCP1, Transport.TCP4)) {
+      print(
+          ChannelLatency.measure(who, transport, List.of(new Message(MessageLayout.PLAIN, LARGE))));
+    }
   }
 
   private void memory() {

@@ -1,15 +1,14 @@
 package io.accelerator.benchmarks.measure;
 
-import io.accelerator.DeviceBuffer;
+import io.accelerator.MemoryBuffer;
+import java.util.ArrayList;
+import java.util.function.LongFunction;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.TearDown;
 
-/** {@link ShortCalls} among many live buffers. */
+/** {@link ShortCalls} among many live buffers, of the device and of each pool. */
 @SuppressWarnings("NullAway.Init")
 public class ManyLiveBuffers extends ShortCalls {
   /** How many addresses are queried in rotation, since the driver finds some faster than others. */
@@ -18,19 +17,28 @@ public class ManyLiveBuffers extends ShortCalls {
   @Param({"1000", "100000"})
   public int count;
 
-  private List<DeviceBuffer> buffers;
+  private final List<MemoryBuffer> buffers = new ArrayList<>();
   private long[] addresses;
   private int next;
 
   public ManyLiveBuffers() {}
 
-  @Setup
-  public void allocateBuffers() {
-    buffers = Stream.generate(() -> SharedAccelerator.DEVICE.allocate(256)).limit(count).toList();
+  @Override
+  public void open() {
+    super.open();
+    allocateFrom(SharedAccelerator.DEVICE::allocate);
+    allocateFrom(pool::allocate);
+    allocateFrom(pinnedPool::allocate);
     addresses =
         IntStream.range(0, QUERIED)
             .mapToLong(i -> buffers.get(count / QUERIED * i).address())
             .toArray();
+  }
+
+  private void allocateFrom(LongFunction<MemoryBuffer> allocator) {
+    for (int i = 0; i < count; i++) {
+      buffers.add(allocator.apply(256));
+    }
   }
 
   @Benchmark
@@ -40,8 +48,9 @@ public class ManyLiveBuffers extends ShortCalls {
         SharedAccelerator.ACCELERATOR.checkAddress(address).isDevice(), "Wrong memory type.");
   }
 
-  @TearDown
-  public void closeBuffers() {
-    buffers.forEach(DeviceBuffer::close);
+  @Override
+  public void close() {
+    buffers.forEach(MemoryBuffer::close);
+    super.close();
   }
 }

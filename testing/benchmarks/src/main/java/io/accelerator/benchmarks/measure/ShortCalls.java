@@ -1,6 +1,7 @@
 package io.accelerator.benchmarks.measure;
 
 import io.accelerator.Accelerator;
+import io.accelerator.BufferPool;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceEvent;
 import io.accelerator.DeviceStream;
@@ -18,7 +19,11 @@ import org.openjdk.jmh.annotations.TearDown;
 @State(Scope.Thread)
 @SuppressWarnings("NullAway.Init")
 public class ShortCalls {
+  private static final long POOL_LIMIT = 64 << 20;
+
   private final Accelerator accelerator = SharedAccelerator.ACCELERATOR;
+  BufferPool<DeviceBuffer> pool;
+  BufferPool<HostBuffer> pinnedPool;
   private DeviceBuffer device;
   private HostBuffer host;
   private HostBuffer pinned;
@@ -32,6 +37,8 @@ public class ShortCalls {
   /** Runs on the measuring thread, so that no two threads' objects share a cache line. */
   @Setup
   public void open() {
+    pool = SharedAccelerator.DEVICE.createPool(POOL_LIMIT);
+    pinnedPool = SharedAccelerator.DEVICE.createPinnedPool(POOL_LIMIT);
     device = SharedAccelerator.DEVICE.allocate(8);
     host = accelerator.allocateHost(64);
     pinned = SharedAccelerator.DEVICE.allocatePinned(8);
@@ -69,6 +76,16 @@ public class ShortCalls {
   }
 
   @Benchmark
+  public void allocatePooled() {
+    pool.allocate(1 << 20).close();
+  }
+
+  @Benchmark
+  public void allocatePooledPinned() {
+    pinnedPool.allocate(1 << 20).close();
+  }
+
+  @Benchmark
   public void queueCopy() {
     stream.copy(pinned, device);
   }
@@ -80,5 +97,7 @@ public class ShortCalls {
     pinned.close();
     host.close();
     device.close();
+    pinnedPool.close();
+    pool.close();
   }
 }

@@ -6,7 +6,7 @@ import java.util.Locale;
 import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 
-/** Draws rates and times by size as SVG: a line through the medians, and bars over all samples. */
+/** Draws rates by size as SVG: a line through the medians, and bars over all samples. */
 final class Chart {
   private static final int PANEL = 320;
   private static final int HEIGHT = 300;
@@ -44,35 +44,32 @@ final class Chart {
       panel(
           direction == CopyDirection.UP ? 0 : 1,
           "byte[] " + direction.description + ", GB/s",
-          new Series("accelerator", OURS, points("ours", work, Sizes.ARRAYS, true)),
-          new Series("JCuda", PEER, points("jcuda", work, Sizes.ARRAYS, true)));
+          new Series("accelerator", OURS, points("ours", work, Sizes.ARRAYS)),
+          new Series("JCuda", PEER, points("jcuda", work, Sizes.ARRAYS)));
     }
-    LongFunction<String> work = size -> "local/" + size;
+    LongFunction<String> work = size -> ChannelPeer.work("pool", size);
     panel(
         2,
-        "Channel, one way, µs (lower is better)",
-        new Series("accelerator", OURS, points("ours", work, Sizes.MESSAGES, false)),
-        new Series("Open MPI smcuda", PEER, points("openmpi", work, Sizes.MESSAGES, false)));
+        "Channel, pool memory, GB/s",
+        new Series("accelerator", OURS, points("ours", work, Sizes.MESSAGES)),
+        new Series("UCX", PEER, points(ChannelPeer.UCX.who, work, Sizes.MESSAGES)));
     return svg.append("</svg>\n").toString();
   }
 
   private List<Point> points(
-      String who, LongFunction<String> work, List<Long> sizes, boolean asRate) {
+      String who, LongFunction<String> work, List<Long> sizes) {
     List<Point> points = new ArrayList<>();
     for (long size : sizes) {
       results
           .find(who, work.apply(size))
-          .ifPresent(figure -> points.add(point(size, figure, asRate)));
+          .ifPresent(figure -> points.add(point(size, figure)));
     }
     return points;
   }
 
-  private static Point point(long size, Figure nanos, boolean asRate) {
-    double least = nanos.quantile(0);
-    double most = nanos.quantile(1);
-    return asRate
-        ? new Point(size, size / most, size / nanos.median(), size / least)
-        : new Point(size, least / 1e3, nanos.median() / 1e3, most / 1e3);
+  private static Point point(long size, Figure nanos) {
+    return new Point(
+        size, size / nanos.quantile(1), size / nanos.median(), size / nanos.quantile(0));
   }
 
   private void panel(int index, String title, Series ours, Series peer) {

@@ -3,8 +3,10 @@ package io.accelerator.benchmarks.results;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Writes a run's figures into the manual: between the markers of its page, and as its chart. */
 public final class PerformancePage {
@@ -57,16 +59,19 @@ public final class PerformancePage {
   }
 
   private static ResultTable channel(Results results) {
-    return new ResultTable(
-        List.of("Message", "`BufferChannel`", "Open MPI, `smcuda`"),
-        Sizes.MESSAGES.stream()
-            .map(
-                size ->
-                    List.of(
-                        Sizes.text(size),
-                        time(results, "ours", "local/" + size),
-                        time(results, "openmpi", "local/" + size)))
-            .toList());
+    List<String> headings = new ArrayList<>(List.of("Message", "Memory", "`BufferChannel`"));
+    Stream.of(ChannelPeer.values()).forEach(peer -> headings.add(peer.label));
+    List<List<String>> rows = new ArrayList<>();
+    for (String layout : List.of("plain", "pool")) {
+      for (long size : Sizes.MESSAGES) {
+        String work = ChannelPeer.work(layout, size);
+        List<String> row =
+            new ArrayList<>(List.of(Sizes.text(size), layout, time(results, "ours", work)));
+        Stream.of(ChannelPeer.values()).forEach(peer -> row.add(time(results, peer.who, work)));
+        rows.add(row);
+      }
+    }
+    return new ResultTable(headings, rows);
   }
 
   private static String time(Results results, String who, String work) {

@@ -1,5 +1,7 @@
 package io.accelerator.benchmarks.results;
 
+import static io.accelerator.benchmarks.results.FigureRef.c;
+import static io.accelerator.benchmarks.results.FigureRef.ours;
 import static io.accelerator.benchmarks.results.RatioLimit.speedAtLeast;
 import static io.accelerator.benchmarks.results.RatioLimit.speedToward;
 import static io.accelerator.benchmarks.results.RatioLimit.timeAtMost;
@@ -7,10 +9,11 @@ import static io.accelerator.benchmarks.results.Sizes.HUGE;
 import static io.accelerator.benchmarks.results.Sizes.LARGE;
 import static io.accelerator.benchmarks.results.Sizes.MIB;
 
+import io.accelerator.benchmarks.results.TargetTable.Pair;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The project's targets, each a ratio within one run. */
@@ -20,64 +23,39 @@ public final class Targets {
 
   private static final List<String> ELEMENTS = List.of("byte", "float");
 
-  /**
-   * Identifies the figure on one side of a comparison.
-   *
-   * @param label what the table calls it
-   * @param bytes what it moves, if it is shown as a rate and compared byte for byte; else 0
-   */
-  private record FigureRef(String who, String work, String label, long bytes) {
-    FigureRef moving(long bytes) {
-      return new FigureRef(who, work, label, bytes);
-    }
+  private final TargetTable table;
 
-    FigureRef labelled(String label) {
-      return new FigureRef(who, work, label, bytes);
-    }
-
-    double cost(Figure figure) {
-      return figure.median() / Math.max(1, bytes);
-    }
-
-    String text(Figure figure) {
-      return (label + " " + (bytes > 0 ? figure.rateText(bytes) : figure.timeText())).strip();
-    }
-  }
-
-  private record Pair(String name, FigureRef ours, FigureRef peer) {}
-
-  private record Judged(double timeRatio, TargetResult row) {}
-
-  private final Results results;
-  private final List<TargetResult> rows = new ArrayList<>();
-
-  private Targets(Results results) {
-    this.results = results;
+  private Targets(TargetTable table) {
+    this.table = table;
   }
 
   public static List<TargetResult> judge(Results results) {
-    Targets targets = new Targets(results);
+    TargetTable table = new TargetTable(results);
+    Targets targets = new Targets(table);
     targets.calls();
     targets.copies();
+    targets.blocks();
+    targets.files();
     targets.arrays();
-    targets.channels();
+    new ChannelTargets(table).judge();
+    new WaitTargets(table).judge();
     targets.flatness();
     targets.memory();
-    return List.copyOf(targets.rows);
+    return table.rows();
   }
 
   private void calls() {
     String device = "`checkAddress`, device pointer";
     FigureRef checkAddr = openMpi("checkDevice", "Open MPI");
     besideC(device, "checkDevice", timeAtMost(2));
-    compare(device, ours("checkDevice"), checkAddr, speedAtLeast(20));
-    compare(
+    table.compare(device, ours("checkDevice"), checkAddr, speedAtLeast(20));
+    table.compare(
         device + ", JDK 17",
         new FigureRef("ours17", "checkDevice", "", 0),
         checkAddr,
         speedAtLeast(7));
     besideC("`checkAddress`, host pointer", "checkHost", timeAtMost(1.4));
-    compare(
+    table.compare(
         "`checkAddress`, host pointer",
         ours("checkHost"),
         openMpi("checkHost", "Open MPI"),
@@ -86,6 +64,9 @@ public final class Targets {
     besideC("Event query", "queryEvent", timeAtMost(1.35));
     besideC("Event record", "recordEvent", timeAtMost(1.25));
     besideC("Stream-ordered allocate and close, 1 MiB", "allocateInOrder", timeAtMost(2));
+    FigureRef inOrder = c("allocateInOrder").labelled("C, stream-ordered,");
+    table.compare("Pool allocate and close, 1 MiB", ours("allocatePooled"), inOrder, timeAtMost(1));
+    table.compare("The same, pinned", ours("allocatePooledPinned"), inOrder, timeAtMost(1));
     scaling("`checkAddress` on 8 threads", "checkDevice");
     scaling("Event query on 8 threads", "queryEvent");
   }
@@ -96,27 +77,61 @@ public final class Targets {
     }
     for (CopyDirection direction : CopyDirection.values()) {
       String work = direction.pinned(LARGE);
-      compare(
+      table.compare(
           "Pinned, 256 MiB " + direction.description,
           ours(work).moving(LARGE),
           c(work).moving(LARGE),
           speedAtLeast(0.97));
     }
-    compare(
+    table.compare(
         "Overlapping move, 1 MiB",
         ours("overlappingMove"),
         c("overlappingMove").labelled("C, new scratch,"),
         speedAtLeast(4));
-    compare(
+    table.compare(
         "Overlapping move, 1 MiB",
         ours("overlappingMove"),
         c("overlappingMove/mapped").labelled("C, new scratch in a mapped block,"),
         RatioLimit.REPORTED);
-    compare(
+    table.compare(
         "1,000 rows of 4 KiB",
         ours("rows"),
         c("rows").labelled("C, a call a row,"),
         speedAtLeast(20));
+  }
+
+  private void blocks() {
+    for (CopyDirection direction : CopyDirection.values()) {
+      String name = "4,096 blocks of 4 KiB " + direction.description;
+      FigureRef blocks = ours("blocks" + direction.key);
+      FigureRef whole = ours("contiguous" + direction.key).labelled("One contiguous copy,");
+      table.compare(name, blocks, whole, timeAtMost(1.5));
+      table.compare(name, blocks, batch(blocks.work()), RatioLimit.REPORTED);
+    }
+    table.compare(
+        "4,096 blocks of 4 KiB within the device",
+        ours("blocksWithin"),
+        batch("blocksWithin"),
+        speedAtLeast(150));
+  }
+
+  private static FigureRef batch(String work) {
+    return c(work).labelled("`cuMemcpyBatchAsync`");
+  }
+
+  private void files() {
+    String name = "A cached file of 4 GiB to the device";
+    FigureRef ours = ours("fileUp").moving(Sizes.FILE);
+    List<FigureRef> inC =
+        Stream.of(8, 12, 16)
+            .map(n -> c("fileUp/" + n).labelled("C, " + n + " threads,").moving(Sizes.FILE))
+            .toList();
+    table.compare(
+        name,
+        ours,
+        new FigureRef("safetensors", "fileUp", "safetensors", Sizes.FILE),
+        speedAtLeast(4));
+    table.compare(name, ours, table.best(inC), speedAtLeast(0.85));
   }
 
   private void arrays() {
@@ -125,12 +140,12 @@ public final class Targets {
         String name = "`%s[]`, 256 MiB %s".formatted(element, direction.description);
         String work = direction.array(element, LARGE);
         FigureRef ours = ours(work).moving(LARGE);
-        compare(
+        table.compare(
             name,
             ours,
             jcuda(work).moving(LARGE),
             speedAtLeast(direction == CopyDirection.UP ? 3 : 2));
-        compare(
+        table.compare(
             name,
             ours,
             c(direction.pinned(LARGE)).labelled("C, pinned,").moving(LARGE),
@@ -138,12 +153,12 @@ public final class Targets {
       }
     }
     for (CopyDirection direction : CopyDirection.values()) {
-      worst(
+      table.worst(
           "Arrays of every size " + direction.description,
           everyArray(direction, direction.key, "JCuda"),
           speedAtLeast(0.9));
     }
-    worst(
+    table.worst(
         "Arrays of every size " + CopyDirection.UP.description,
         everyArray(CopyDirection.UP, "UpNoWait", "JCuda, not waiting,"),
         speedAtLeast(0.9));
@@ -163,34 +178,12 @@ public final class Targets {
     return pairs;
   }
 
-  private void channels() {
-    List<Pair> small = messages(Sizes.MESSAGES.stream().filter(size -> size < MIB));
-    List<Pair> large = messages(Sizes.MESSAGES.stream().filter(size -> size >= MIB));
-    worst("Channel, 8 B to 64 KiB", small, speedAtLeast(3));
-    worst("Channel, 8 B to 64 KiB", small, speedToward(6));
-    worst("Channel, 1 MiB to 256 MiB", large, timeAtMost(1.15));
-    FigureRef one = ours("tcp1/" + LARGE).moving(LARGE);
-    FigureRef four = ours("tcp4/" + LARGE).moving(LARGE);
-    FigureRef tcp = openMpi("tcp1/" + LARGE, "`tcp`").moving(LARGE);
-    FigureRef links = openMpi("tcp4/" + LARGE, "`btl_tcp_links 4`").moving(LARGE);
-    compare("Channel over TCP, 256 MiB, one connection", one, tcp, speedAtLeast(1));
-    compare("Channel over TCP, 256 MiB, four connections", four, tcp, speedAtLeast(2));
-    compare("Channel over TCP, 256 MiB, four connections", four, links, RatioLimit.REPORTED);
-  }
-
-  private static List<Pair> messages(Stream<Long> sizes) {
-    return sizes
-        .map(
-            size ->
-                new Pair(
-                    Sizes.text(size), ours("local/" + size), openMpi("local/" + size, "`smcuda`")))
-        .toList();
-  }
-
   private void flatness() {
     withManyBuffers("`checkAddress`", ours("checkAny"), FLAT);
     withManyBuffers("The C call behind it", c("checkAny").labelled(""), RatioLimit.REPORTED);
     withManyBuffers("Stream-ordered allocate and close", ours("allocateInOrder"), FLAT);
+    withManyBuffers("Pool allocate and close", ours("allocatePooled"), FLAT);
+    withManyBuffers("The same, pinned", ours("allocatePooledPinned"), FLAT);
     withManyBuffers("Queued copy", ours("queueCopy"), FLAT);
     huge("Pinned, 2.5 GiB " + CopyDirection.UP.description, "pinnedUp/flat/");
     for (CopyDirection direction : CopyDirection.values()) {
@@ -199,15 +192,15 @@ public final class Targets {
   }
 
   private void withManyBuffers(String name, FigureRef ref, RatioLimit limit) {
-    compare(
+    table.compare(
         name + ", 100,000 live buffers",
-        new FigureRef(ref.who, ref.work + "/100000", ref.label, 0),
-        new FigureRef(ref.who, ref.work + "/1000", "With 1,000,", 0),
+        new FigureRef(ref.who(), ref.work() + "/100000", ref.label(), 0),
+        new FigureRef(ref.who(), ref.work() + "/1000", "With 1,000,", 0),
         limit);
   }
 
   private void huge(String name, String work) {
-    compare(
+    table.compare(
         name,
         ours(work + HUGE).moving(HUGE),
         ours(work + LARGE).moving(LARGE).labelled("256 MiB,"),
@@ -224,34 +217,20 @@ public final class Targets {
   }
 
   private void bytes(String name, String work, long limit) {
-    String target = (limit > 0 ? "≤ " : "") + Sizes.text(limit);
-    rows.add(
-        results
-            .find("ours", work)
-            .map(Figure::median)
-            .map(
-                found ->
-                    new TargetResult(
-                        name,
-                        Sizes.text(found),
-                        "",
-                        "",
-                        target,
-                        TargetResult.verdict(found <= limit)))
-            .orElse(TargetResult.unmeasured(name, target)));
+    table.atMost(name, work, (double) limit, Sizes::text);
   }
 
   /** Compares speed-ups: each side's throughput on 8 threads, over its own on one. */
   private void scaling(String name, String work) {
     RatioLimit limit = speedAtLeast(0.9);
-    Optional<Double> ours = gainOnThreads("ours", work);
-    Optional<Double> c = gainOnThreads("c", work);
+    Optional<Double> ours = gainOnThreads(FigureRef::ours, work);
+    Optional<Double> c = gainOnThreads(FigureRef::c, work);
     if (ours.isEmpty() || c.isEmpty()) {
-      rows.add(TargetResult.unmeasured(name, limit.text()));
+      table.add(TargetResult.unmeasured(name, limit.text()));
       return;
     }
     double ratio = c.get() / ours.get();
-    rows.add(
+    table.add(
         new TargetResult(
             name,
             Numbers.digits(ours.get()) + "× one thread",
@@ -261,64 +240,15 @@ public final class Targets {
             limit.verdict(ratio)));
   }
 
-  private Optional<Double> gainOnThreads(String who, String work) {
-    return results
-        .find(who, work)
-        .flatMap(
-            one ->
-                results.find(who, work + "/threads").map(all -> 8 * one.median() / all.median()));
+  private Optional<Double> gainOnThreads(Function<String, FigureRef> side, String work) {
+    Optional<Figure> onEight = table.find(side.apply(work + "/threads"));
+    return table
+        .find(side.apply(work))
+        .flatMap(one -> onEight.map(all -> 8 * one.median() / all.median()));
   }
 
   private void besideC(String name, String work, RatioLimit limit) {
-    compare(name, ours(work), c(work), limit);
-  }
-
-  private void compare(String name, FigureRef ours, FigureRef peer, RatioLimit limit) {
-    rows.add(
-        judge(name, ours, peer, limit)
-            .map(Judged::row)
-            .orElse(TargetResult.unmeasured(name, limit.text())));
-  }
-
-  /** Shows the pair in which we do worst. A target over many needs all of them measured. */
-  private void worst(String name, List<Pair> pairs, RatioLimit limit) {
-    List<Judged> judged =
-        pairs.stream()
-            .flatMap(
-                pair ->
-                    judge(name + " (worst: " + pair.name + ")", pair.ours, pair.peer, limit)
-                        .stream())
-            .toList();
-    rows.add(
-        judged.size() < pairs.size()
-            ? TargetResult.unmeasured(name, limit.text())
-            : judged.stream().max(Comparator.comparingDouble(Judged::timeRatio)).orElseThrow().row);
-  }
-
-  private Optional<Judged> judge(String name, FigureRef ours, FigureRef peer, RatioLimit limit) {
-    Optional<Figure> mine = results.find(ours.who, ours.work);
-    Optional<Figure> theirs = results.find(peer.who, peer.work);
-    if (mine.isEmpty() || theirs.isEmpty()) {
-      return Optional.empty();
-    }
-    double ratio = ours.cost(mine.get()) / peer.cost(theirs.get());
-    TargetResult row =
-        new TargetResult(
-            name,
-            ours.text(mine.get()),
-            peer.text(theirs.get()),
-            limit.ratioText(ratio),
-            limit.text(),
-            limit.verdict(ratio));
-    return Optional.of(new Judged(ratio, row));
-  }
-
-  private static FigureRef ours(String work) {
-    return new FigureRef("ours", work, "", 0);
-  }
-
-  private static FigureRef c(String work) {
-    return new FigureRef("c", work, "C", 0);
+    table.compare(name, ours(work), c(work), limit);
   }
 
   private static FigureRef jcuda(String work) {

@@ -5,7 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.accelerator.DeviceBuffer;
 import io.accelerator.benchmarks.results.Figure;
+import io.accelerator.benchmarks.measure.ChannelLatency.Message;
+import io.accelerator.cli.bench.MessageLayout;
+import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -24,10 +28,32 @@ class BenchmarksTest {
 
   @Test
   void aChannelIsTimedOverSeveralTcpConnections() throws Exception {
-    assertThat(ChannelLatency.measure("ours", ChannelLatency.Transport.TCP4, List.of(8L, 300_000L)))
-        .allMatch(figure -> figure.samples().size() == JmhRun.SAMPLES && figure.median() > 0)
+    List<Message> messages =
+        List.of(new Message(MessageLayout.PLAIN, 8), new Message(MessageLayout.BLOCKS, 300_000));
+    assertThat(ChannelLatency.measure("ours", ChannelLatency.Transport.TCP4, messages))
         .extracting(Figure::work)
-        .containsExactly("tcp4/8", "tcp4/300000");
+        .containsExactly("tcp4/plain/8", "tcp4/blocks/300000", "idle/tcp4");
+  }
+
+  @Test
+  void eachWayToWaitIsTimed() {
+    assertThat(WaitLatency.measure("ours", List.of(8L)))
+        .extracting(Figure::work)
+        .contains("synchronize/8", "join/8", "idle/futures");
+  }
+
+  @Test
+  void aFileIsWrittenForThePeersAndTimed(@TempDir Path folder) throws Exception {
+    Path file = folder.resolve("weights.safetensors");
+    assertThat(FileUpload.measure("ours", file, 1 << 20).samples()).hasSize(JmhRun.SAMPLES);
+    assertThat(file).hasSize(4096 + (1 << 20));
+  }
+
+  @Test
+  void blocksAndPoolsPassTheirOwnChecks() throws Exception {
+    assertThat(new JmhRun(BlockCopies.class, "blocksWithin").run("ours")).hasSize(1);
+    assertThat(new JmhRun(ManyLiveBuffers.class, "allocatePooled").with("count", 100).run("ours"))
+        .hasSize(1);
   }
 
   @Test

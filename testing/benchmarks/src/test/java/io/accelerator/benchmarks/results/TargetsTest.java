@@ -49,16 +49,31 @@ class TargetsTest {
   }
 
   @Test
-  void aRangeShowsItsWorstSizeAndNeedsEverySize() {
-    for (long size : List.of(8L, 1024L, 16384L)) {
-      given("ours", "local/" + size, size == 1024 ? 50.0 : 10.0);
-      given("openmpi", "local/" + size, 100.0);
+  void aRowShowsItsWorstKindBesideTheBestPeerAndNeedsAllOfThem() {
+    given("ours", "local/pool/16777216", 100.0);
+    given("ours", "local/vmm/16777216", 200.0);
+    given("smcuda", "local/pool/16777216", 900.0);
+    given("smcuda-no-ipc", "local/pool/16777216", 800.0);
+    assertThat(row("Channel, 16 MiB, pool").verdict()).isEqualTo("not measured");
+    given("ucx", "local/pool/16777216", 300.0);
+    assertThat(row("Channel, 16 MiB, pool").cells())
+        .contains("Channel, 16 MiB, pool or VMM (worst: vmm)", "UCX, pool, 300 ns ±0%", "MISSED");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "8, 7e3, 32e3, met",
+    "8, 7e3, 32.1e3, MISSED",
+    "268435456, 5e6, 5.15e6, met",
+    "268435456, 5e6, 5.16e6, MISSED"
+  })
+  void aWaitMayTakeTheLargerOfTwoAllowances(long size, double plain, double join, String verdict) {
+    for (long each : Sizes.WAITS) {
+      given("ours", "synchronize/" + each, each == size ? plain : 1e4);
+      given("ours", "join/" + each, each == size ? join : 1e4);
     }
-    assertThat(row("Channel, 8 B").verdict()).isEqualTo("not measured");
-    given("ours", "local/65536", 10.0);
-    given("openmpi", "local/65536", 100.0);
-    assertThat(row("Channel, 8 B").cells())
-        .contains("Channel, 8 B to 64 KiB (worst: 1 KiB)", "2.00× speed", "MISSED");
+    assertThat(row("`whenDone").cells())
+        .contains("`whenDone().join()` (worst: " + Sizes.text(size) + ")", verdict);
   }
 
   @Test
