@@ -80,7 +80,7 @@ final class CudaDevice implements DeviceBackend {
             calls ->
                 new StreamOrderedPool(guarded, calls, MemoryLocation.of(properties), poolCache));
     memory = new CudaMemory(context, pool, vmm);
-    kernel = driver.kernels().map(calls -> new BlockKernel(guarded, calls, pointers));
+    kernel = driver.kernels().map(calls -> new BlockKernel(guarded, calls, pointers, peers));
     streams = new CudaStreams(guarded, pointers, peers, pool, kernel, machine);
     events = new CudaEvents(guarded);
     interop = new CudaInterop(guarded, pool);

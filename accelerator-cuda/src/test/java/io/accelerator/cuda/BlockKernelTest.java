@@ -11,6 +11,7 @@ import io.accelerator.HostBuffer;
 import io.accelerator.MemoryBuffer;
 import io.accelerator.cuda.binding.Cu;
 import io.accelerator.model.AcceleratorException.Kind;
+import io.accelerator.model.AddressInfo;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.spi.Probes;
 import io.accelerator.spi.Probes.Placement;
@@ -116,7 +117,9 @@ class BlockKernelTest extends BlockFixture {
     MemoryBuffer there = keep(secondDevice().allocate(8 * KIB, kind));
     MemoryBuffer here = patterned(allocate(DEVICE, 8 * KIB));
     assertThat(tryCopy(here, there, SWAP_HALVES)).isFalse();
-    stream.copy(here, there);
+    AddressInfo from = other.checkAddr(here.address());
+    AddressInfo to = other.checkAddr(there.address());
+    other.devices().get(0).streams().memCopyAsync(stream.nativeHandle(), here.address(), from, there.address(), to, 8 * KIB);
     assertThat(tryCopy(there, here, SWAP_HALVES)).isEqualTo(kind == DEVICE);
     stream.synchronize();
   }

@@ -6,6 +6,7 @@ import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceStream;
 import io.accelerator.HostBuffer;
 import io.accelerator.MemoryBuffer;
+import io.accelerator.cuda.binding.Cu;
 import io.accelerator.cuda.device.DeviceContext;
 import io.accelerator.cuda.device.DeviceProperties;
 import io.accelerator.cuda.probe.StreamWaitGates;
@@ -67,6 +68,17 @@ class CopyCompletionTest extends CudaFixture {
             () -> driver.cuMemsetD8Async(buffer.address(), (byte) 7, buffer.size(), 0));
     assertThat(status).isZero();
     assertThat(read(buffer.slice(buffer.size() - KIB, KIB))).containsOnly(7);
+  }
+
+  /** Shows that the fake answers as the real driver does. */
+  @Test
+  void aStreamThatHoldsOnlyARecordingDoesNotWaitForTheLegacyStream() {
+    long follower = device.callCurrent(() -> rawStream(Cu.STREAM_DEFAULT));
+    long event = keep(device.createEvent()).nativeHandle();
+    keep(probes(0).hold(Cu.STREAM_LEGACY));
+    assertThat(driver.cuEventRecord(event, follower)).isZero();
+    assertThat(driver.cuStreamSynchronize(follower)).isZero();
+    assertThat(driver.cuEventQuery(event)).isEqualTo(Cu.ERROR_NOT_READY);
   }
 
   @Test

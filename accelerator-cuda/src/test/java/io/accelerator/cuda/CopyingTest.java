@@ -25,6 +25,25 @@ class CopyingTest extends CudaFixture {
   }
 
   @ParameterizedTest
+  @EnumSource(names = {"DEVICE", "MANAGED", "POOL", "VMM"})
+  void smallQueuedUploadsOfAnySizeAndAlignmentArrive(MemoryKind kind) {
+    HostBuffer src = patterned(keep(device.allocatePinned(256 * KIB)));
+    DeviceBuffer dst = keep(device.allocate(256 * KIB, kind));
+    DeviceStream stream = keep(device.createStream());
+    dst.fill((byte) 0);
+    byte[] source = pattern(256 * KIB);
+    byte[] expected = new byte[256 * KIB];
+    int at = 0;
+    for (int size : new int[] {1, 2, 3, 4, 5, 6, 255, 1001, 4096, 24_577, 32_766, 32_767, 32_768}) {
+      stream.copy(src.slice(size, size), dst.slice(at, size));
+      System.arraycopy(source, size, expected, at, size);
+      at += size + 1;
+    }
+    stream.synchronize();
+    assertHolds(dst, expected);
+  }
+
+  @ParameterizedTest
   @CsvSource({"0, 1", "1, 0", "0, 500000", "500000, 0"})
   void anOverlappingCopyIsAMove(int from, int to) {
     DeviceBuffer buffer = patterned(keep(device.allocate(2 * MIB)));

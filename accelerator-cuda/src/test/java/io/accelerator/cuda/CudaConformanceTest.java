@@ -1,5 +1,6 @@
 package io.accelerator.cuda;
 
+import io.accelerator.fixtures.AllowedSkips;
 import io.accelerator.model.Capability;
 import io.accelerator.spi.AcceleratorProvider;
 import io.accelerator.tck.AcceleratorTck;
@@ -8,11 +9,18 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The kit, on the fake driver or, from {@link GpuTests}, on the real one. */
 @Tag(GpuTests.KIT)
 @Tag("slow")
 class CudaConformanceTest extends AcceleratorTck {
+  @RegisterExtension
+  static final AllowedSkips SKIPS =
+      CudaFixture.isReal()
+          ? new AllowedSkips("needs a second device", "declined Probes.(countLive|lose)", "declined to check stale")
+          : new AllowedSkips("needs Linux", "declined to check stale");
+
   @Override
   protected AcceleratorProvider provider() {
     return CudaFixture.isReal() ? new CudaProvider() : new FakeCudaProvider();

@@ -78,7 +78,8 @@ class DriverCallsTest extends CudaFixture {
                   bare.events().queryEvent(event);
                 }))
         .containsExactly(
-            "cuMemcpyAsync",
+            "cuPointerGetAttributes",
+            "cuMemcpy2DAsync_v2",
             exchange,
             "cuMemAllocFromPoolAsync",
             exchange,
@@ -104,6 +105,28 @@ class DriverCallsTest extends CudaFixture {
     byte[] expected = Arrays.copyOf(pattern(9), 8);
     System.arraycopy(pattern(9), 5, expected, 4, 4);
     assertHolds(dst, expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, cuMemcpyAsync, 1", "2, cuMemcpy2DAsync_v2, 1", "3, cuMemcpy2DAsync_v2, 2", "32767, cuMemcpy2DAsync_v2, 2", "32768, cuMemcpyAsync, 1"})
+  void aSmallQueuedUploadIsMadeOfRows(int size, String function, int times) {
+    HostBuffer src = patterned(keep(device.allocatePinned(size)));
+    DeviceBuffer dst = keep(device.allocate(size));
+    DeviceStream stream = keep(device.createStream());
+    assertThat(callsOf(() -> stream.copy(src, dst)))
+        .filteredOn(name -> name.startsWith("cuMemcpy"))
+        .containsOnly(function)
+        .hasSize(times);
+    stream.synchronize();
+    assertHolds(dst, pattern(size));
+  }
+
+  @Test
+  void aSmallBlockingUploadIsPlainAndMakesNoEvent() {
+    HostBuffer src = keep(device.allocatePinned(8));
+    DeviceBuffer dst = keep(device.allocate(8));
+    dst.copyFrom(src);
+    assertThat(callsOf(() -> dst.copyFrom(src))).contains("cuMemcpyAsync").doesNotContain("cuEventCreate");
   }
 
   @Test

@@ -110,7 +110,7 @@ class FaultsTest extends CudaFixture {
     HostBuffer src = patterned(keep(device.allocatePinned(KIB)));
     DeviceBuffer dst = keep(device.allocate(KIB));
     for (int i = 0; i < 100; i++) {
-      fake.inject("cuMemcpyAsync", 999);
+      fake.inject("cuMemcpy2DAsync_v2", 999);
       fails(Kind.DRIVER, () -> stream.copy(src, dst));
       fake.inject("cuEventRecord", 999);
       fails(Kind.DRIVER, () -> stream.record(event));

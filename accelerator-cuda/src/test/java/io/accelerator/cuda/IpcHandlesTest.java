@@ -2,8 +2,12 @@ package io.accelerator.cuda;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import io.accelerator.Accelerator;
+import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
+import io.accelerator.cuda.fake.FakeCuda;
 import io.accelerator.model.AcceleratorException.Kind;
 import io.accelerator.model.IpcHandle;
 import io.accelerator.model.MemoryKind;
@@ -46,6 +50,23 @@ class IpcHandlesTest extends CudaFixture {
     assertThat(second.ipcHandle()).isNotEqualTo(handle);
     assertThat(accelerator.allocationAt(second.address()).orElseThrow().bufferId())
         .isNotEqualTo(id);
+  }
+
+  /** This is a limit of the driver, which the fake must have so that other tests meet it. */
+  @Test
+  void aStaleHandleIsRefusedOnlyUntilItsExporterAllocatesAgain() {
+    assumeFalse(isReal(), "It needs a second fake driver, which stands for another process.");
+    Device importer =
+        keep(Accelerator.builder().provider(new FakeCudaProvider(new FakeCuda())).open()).device(0);
+    IpcHandle stale;
+    try (DeviceBuffer freed = device.allocate(KIB)) {
+      stale = freed.ipcHandle();
+    }
+    fails(Kind.INVALID, () -> importer.openIpc(stale));
+    patterned(keep(device.allocate(KIB)));
+    try (DeviceBuffer opened = importer.openIpc(stale)) {
+      assertHolds(opened, pattern(KIB));
+    }
   }
 
   @ParameterizedTest

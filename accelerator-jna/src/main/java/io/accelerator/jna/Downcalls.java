@@ -1,5 +1,6 @@
 package io.accelerator.jna;
 
+import io.accelerator.internal.util.Threads;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles.Lookup;
 import java.lang.invoke.MethodType;
@@ -106,13 +107,10 @@ public final class Downcalls {
     }
   }
 
-  /** Returns a failure as an unchecked exception to throw, or throws it if it is an error. */
+  /** Throws what a method handle or a reflective call threw, as an unchecked exception. */
   public static RuntimeException unchecked(Throwable failure) {
-    Throwable cause = failure instanceof InvocationTargetException ? failure.getCause() : failure;
-    if (cause instanceof Error error) {
-      throw error;
-    }
-    return cause instanceof RuntimeException runtime ? runtime : new IllegalStateException(cause);
+    Throwable cause = failure instanceof InvocationTargetException ? failure.getCause() : null;
+    throw Threads.rethrow(cause != null ? cause : failure);
   }
 
   private static Object layoutOf(Class<?> primitive) throws ReflectiveOperationException {

@@ -31,12 +31,12 @@ public final class BlockKernel {
   private final KernelReach reach;
   private final PieceTables tables;
 
-  public BlockKernel(GuardedStreams streams, CudaDriver.Kernels calls, PointerClassifier pointers) {
+  public BlockKernel(GuardedStreams streams, CudaDriver.Kernels calls, PointerClassifier pointers, PeerAccess peers) {
     this.context = streams.context();
     this.streams = streams;
     this.calls = calls;
     this.loader = new KernelLoader(context.properties(), calls);
-    this.reach = new KernelReach(context, pointers);
+    this.reach = new KernelReach(context, pointers, peers);
     this.tables = new PieceTables(context);
   }
 
@@ -139,8 +139,7 @@ public final class BlockKernel {
     try {
       streams.record(event, stream);
     } catch (RuntimeException | Error e) {
-      // A call that fails leaves no work behind, and the table may now be used again at any time.
-      context.cleanUp("cuStreamSynchronize", () -> context.driver().cuStreamSynchronize(stream));
+      streams.awaitQuietly(stream);
       throw e;
     }
   }

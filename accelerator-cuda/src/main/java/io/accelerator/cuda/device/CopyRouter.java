@@ -138,8 +138,7 @@ final class CopyRouter {
       new CopyRouter(onOwner, pointers, peers).copyDirectly(side, src, from, dst, to, size);
       onOwner.withMarker(side, after -> streams.queueWait(after, stream));
     } catch (RuntimeException | Error e) {
-      // A call that fails leaves no work behind.
-      owner.cleanUp("cuStreamSynchronize", () -> driver.cuStreamSynchronize(side));
+      onOwner.awaitQuietly(side);
       throw e;
     } finally {
       DriverStreams.destroyQuietly(owner, side);

@@ -8,12 +8,16 @@ import io.accelerator.model.AddressInfo;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.model.StreamOption;
 import io.accelerator.spi.Streams;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** A device's streams, whose handles are the driver's own. */
 public final class CudaStreams implements Streams {
+  /** The driver treats uploads of up to 24 KiB specially. This leaves a margin. */
+  private static final long SMALL_UPLOAD_BYTES = 32 << 10;
+
   private final DeviceContext context;
   private final GuardedStreams streams;
   private final CudaDriver driver;
@@ -23,7 +27,9 @@ public final class CudaStreams implements Streams {
   private final Optional<BlockKernel> kernel;
   private final boolean driverBatchesWork;
   private final int index;
-  private final Set<Long> orderedAfterDefault = ConcurrentHashMap.newKeySet();
+
+  /** The streams that follow the default stream, each with an event for its uploads. */
+  private final Map<Long, Long> orderedAfterDefault = new ConcurrentHashMap<>();
 
   public CudaStreams(
       GuardedStreams streams,
@@ -45,18 +51,25 @@ public final class CudaStreams implements Streams {
 
   @Override
   public long createStream(Set<StreamOption> options) {
-    boolean ordered = options.contains(StreamOption.ORDER_AFTER_DEFAULT);
-    long stream =
-        DriverStreams.create(context, ordered ? Cu.STREAM_DEFAULT : Cu.STREAM_NON_BLOCKING);
-    if (ordered) {
-      orderedAfterDefault.add(stream);
+    if (!options.contains(StreamOption.ORDER_AFTER_DEFAULT)) {
+      return DriverStreams.create(context, Cu.STREAM_NON_BLOCKING);
+    }
+    long stream = DriverStreams.create(context, Cu.STREAM_DEFAULT);
+    try {
+      orderedAfterDefault.put(stream, DriverEvents.createMarker(context));
+    } catch (RuntimeException | Error e) {
+      DriverStreams.destroyQuietly(context, stream);
+      throw e;
     }
     return stream;
   }
 
   @Override
   public void destroyStream(long stream) {
-    orderedAfterDefault.remove(stream);
+    Long marker = orderedAfterDefault.remove(stream);
+    if (marker != null) {
+      DriverEvents.destroyQuietly(context, marker);
+    }
     pool.ifPresent(present -> present.forget(stream));
     context.call("cuStreamDestroy", () -> driver.cuStreamDestroy_v2(stream));
   }
@@ -65,20 +78,49 @@ public final class CudaStreams implements Streams {
   public void memCopyAsync(
       long stream, long src, AddressInfo from, long dst, AddressInfo to, long size) {
     streams.captures().requireFree(stream, "cuMemcpyAsync");
-    orderUploadAfterDefault(stream, from);
-    copies.queue(stream, src, from, dst, to, size);
+    // Blocking calls use the streams that follow the default one, and need the lowest latency.
+    if (size >= SMALL_UPLOAD_BYTES || orderUploadAfterDefault(stream, from) || !tryUploadAsRows(stream, src, from, dst, to, size)) {
+      copies.queue(stream, src, from, dst, to, size);
+    }
   }
 
   /**
    * On an idle stream the driver reads a small pinned source during the call, even if the stream
    * follows a default stream that has yet to write it. An explicit wait makes the stream busy. Pool
    * and VMM memory may be pinned host memory too.
+   *
+   * @return whether the stream needed that wait
    */
-  private void orderUploadAfterDefault(long stream, AddressInfo from) {
-    if (!orderedAfterDefault.isEmpty()
-        && from.kind() != MemoryKind.DEVICE
-        && orderedAfterDefault.contains(stream)) {
-      streams.captures().follower().queueWait(stream);
+  private boolean orderUploadAfterDefault(long stream, AddressInfo from) {
+    Long marker = from.kind() == MemoryKind.DEVICE || orderedAfterDefault.isEmpty() ? null : orderedAfterDefault.get(stream);
+    if (marker == null) {
+      return false;
+    }
+    context.check(DriverEvents.tryRecord(context, marker, stream), "cuEventRecord");
+    DriverEvents.queueWait(context, marker, stream);
+    return true;
+  }
+
+  /**
+   * The driver runs a small pinned upload on the compute engine, so a GPU that processes share must
+   * first switch between them, which takes fifteen times as long. Two rows run on a copy engine,
+   * and take at most 2 microseconds longer on a GPU that is not shared.
+   */
+  private boolean tryUploadAsRows(
+      long stream, long src, AddressInfo from, long dst, AddressInfo to, long size) {
+    long half = size / 2;
+    if (from != AddressInfo.PINNED
+        || to.deviceIndex() != index
+        || half == 0
+        || pointers.bytesLeftAt(src) < size
+        || !queueRows(stream, src, from, half, dst, to, half, half, 2)) {
+      return false;
+    }
+    try {
+      return size % 2 == 0 || queueRows(stream, src + size - 2, from, 1, dst + size - 2, to, 1, 1, 2);
+    } catch (RuntimeException | Error e) {
+      streams.awaitQuietly(stream);
+      throw e;
     }
   }
 
@@ -138,6 +180,10 @@ public final class CudaStreams implements Streams {
     streams.captures().requireFree(stream, "cuMemcpy2DAsync");
     orderUploadAfterDefault(stream, from);
     copies.awaitPageableSource(stream, from);
+    return queueRows(stream, src, from, srcPitch, dst, to, dstPitch, rowBytes, rows);
+  }
+
+  private boolean queueRows(long stream, long src, AddressInfo from, long srcPitch, long dst, AddressInfo to, long dstPitch, long rowBytes, long rows) {
     long copy = NativeScratch.claim();
     try {
       Structs.copyRows(copy, rowBytes, rows);

@@ -36,6 +36,8 @@ public final class DeviceContext {
   private static final DriverCall.Unary<IntSupplier> SUPPLIED_CALL =
       (call, unused) -> call.getAsInt();
 
+  private static final long NO_SLOT = 0;
+
   /** Where the driver reports what it popped. Nobody reads it, but cuda.h does not allow null. */
   private static final ByteBuffer POPPED = ByteBuffer.allocateDirect(Long.BYTES);
 
@@ -112,14 +114,7 @@ public final class DeviceContext {
       long second,
       long third,
       long fourth) {
-    if (!needsContext && !alwaysNeeded) {
-      int status = call.invoke(functions, first, second, third, fourth);
-      if (status != Cu.ERROR_INVALID_CONTEXT) {
-        return status;
-      }
-      alwaysNeeded = true;
-    }
-    return invokeInScope(functions, call, first, second, third, fourth);
+    return runFrequent(needsContext, NO_SLOT, functions, call, first, second, third, fourth);
   }
 
   <T> int runRelaxed(boolean needsContext, T functions, DriverCall.Unary<T> call, long first) {
@@ -140,15 +135,31 @@ public final class DeviceContext {
       long second,
       long third,
       long fourth) {
+    long mode = NativeScratch.claim();
+    try {
+      return runFrequent(needsContext, mode, functions, call, first, second, third, fourth);
+    } finally {
+      NativeScratch.release(mode);
+    }
+  }
+
+  /** Relaxes the capture mode if {@code mode} is a scratch slot in which to keep the old one. */
+  private <T> int runFrequent(
+      boolean needsContext,
+      long mode,
+      T functions,
+      DriverCall<T> call,
+      long first,
+      long second,
+      long third,
+      long fourth) {
     if (!needsContext && !alwaysNeeded) {
-      long mode = NativeScratch.claim();
-      try {
-        int status = invokeRelaxed(mode, functions, call, first, second, third, fourth);
-        if (status != Cu.ERROR_INVALID_CONTEXT) {
-          return status;
-        }
-      } finally {
-        NativeScratch.release(mode);
+      int status =
+          mode == NO_SLOT
+              ? call.invoke(functions, first, second, third, fourth)
+              : invokeRelaxed(mode, functions, call, first, second, third, fourth);
+      if (status != Cu.ERROR_INVALID_CONTEXT) {
+        return status;
       }
       alwaysNeeded = true;
     }

@@ -78,6 +78,11 @@ public final class GuardedStreams {
     withMarker(stream, marker -> DriverEvents.synchronize(context, marker));
   }
 
+  /** Waits for the work of a call that is failing, since such a call must leave none behind. */
+  void awaitQuietly(long stream) {
+    context.cleanUp("cuStreamSynchronize", () -> context.driver().cuStreamSynchronize(stream));
+  }
+
   boolean isIdle(long stream) {
     if (captures.needsFollower(stream, "cuStreamQuery")) {
       return captures.follower().isLegacyIdle();

@@ -9,7 +9,7 @@ import io.accelerator.model.MemoryKind;
  * Says whether a kernel on a device may touch some memory. It must be known before the launch,
  * since a wrong address in a kernel loses the device for the whole process.
  */
-record KernelReach(DeviceContext context, PointerClassifier pointers) {
+record KernelReach(DeviceContext context, PointerClassifier pointers, PeerAccess peers) {
   /**
    * Returns false for the kinds of memory that are out of reach wherever they lie. Of another
    * device's memory, only the plain kind follows peer access.
@@ -26,6 +26,9 @@ record KernelReach(DeviceContext context, PointerClassifier pointers) {
    * @param access the {@code POINTER_ATTRIBUTE_ACCESS_FLAG} that the kernel needs
    */
   boolean covers(AddressInfo side, long start, long end, int access) {
+    if (side.kind() == MemoryKind.DEVICE && !isInReachableContext(start, side.deviceIndex())) {
+      return false;
+    }
     if (side.kind() != MemoryKind.PINNED) {
       return coversByte(start, access)
           && (side.kind() != MemoryKind.VMM || coversByte(end - 1, access));
@@ -41,7 +44,18 @@ record KernelReach(DeviceContext context, PointerClassifier pointers) {
     return true;
   }
 
-  /** Registered memory has another address on some devices, and a private context's has none. */
+  /**
+   * Only its own context and that one's peers are promised access to plain memory. The driver's
+   * other answers do not show that, at least for a private context on the same device.
+   */
+  private boolean isInReachableContext(long address, int device) {
+    long owner = pointers.contextAt(address);
+    return owner == context.handle()
+        || (peers.context(device).hasHandle(owner)
+            && peers.isEnabled(context.properties().index(), device));
+  }
+
+  /** Registered memory has another address on some devices, and may be read-only. */
   private boolean coversByte(long address, int access) {
     long out = NativeScratch.claim();
     try {

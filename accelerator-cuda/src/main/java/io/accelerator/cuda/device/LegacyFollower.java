@@ -8,24 +8,16 @@ import java.time.Duration;
 /**
  * An idle blocking stream, which the driver orders after the legacy default stream. An event
  * recorded on it shows when the legacy stream's work ends, without a call on that stream.
- *
- * @param marker the event that {@link #isLegacyIdle} polls
- * @param barrier the event that other streams wait for
  */
-record LegacyFollower(DeviceContext context, long stream, long marker, long barrier) {
+record LegacyFollower(DeviceContext context, long stream, long marker) {
   /** Ample time for the device to pass a marker that has nothing ahead of it. */
   private static final Duration MARKER_DELAY = Duration.ofMillis(2);
 
   static LegacyFollower create(DeviceContext context) {
     long stream = DriverStreams.create(context, Cu.STREAM_DEFAULT);
-    long marker = 0;
     try {
-      marker = DriverEvents.createMarker(context);
-      return new LegacyFollower(context, stream, marker, DriverEvents.createMarker(context));
+      return new LegacyFollower(context, stream, DriverEvents.createMarker(context));
     } catch (RuntimeException | Error e) {
-      if (marker != 0) {
-        DriverEvents.destroyQuietly(context, marker);
-      }
       DriverStreams.destroyQuietly(context, stream);
       throw e;
     }
@@ -43,17 +35,7 @@ record LegacyFollower(DeviceContext context, long stream, long marker, long barr
         nanos -> Poll.until(() -> DriverEvents.isDone(context, marker), Duration.ofNanos(nanos)));
   }
 
-  /**
-   * Makes a blocking stream wait for the legacy stream's work so far. If another thread records the
-   * event again in between, it covers only work that the stream's next step would wait for anyway.
-   */
-  void queueWait(long blocking) {
-    context.check(DriverEvents.tryRecord(context, barrier, stream), "cuEventRecord");
-    DriverEvents.queueWait(context, barrier, blocking);
-  }
-
   void close() {
-    DriverEvents.destroyQuietly(context, barrier);
     DriverEvents.destroyQuietly(context, marker);
     DriverStreams.destroyQuietly(context, stream);
   }

@@ -9,18 +9,22 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
 
 /** Copies between two devices: directly where they allow it, else through the driver's staging. */
 public final class PeerAccess {
+  private static final int NOT_ASKED = 0;
+  private static final int ENABLED = 1;
+  private static final int REFUSED = 2;
+
   private final List<DeviceContext> contexts;
   private final CudaDriver driver;
   private final boolean enableAccess;
 
-  /** For each ordered pair of devices, 1 once access has been asked for. */
-  private final AtomicIntegerArray asked;
+  /** For each ordered pair of devices, one of the constants above. */
+  private final AtomicIntegerArray states;
 
   public PeerAccess(List<DeviceContext> contexts, boolean enableAccess) {
     this.contexts = contexts;
     this.driver = contexts.get(0).driver();
     this.enableAccess = enableAccess;
-    this.asked = new AtomicIntegerArray(contexts.size() * contexts.size());
+    this.states = new AtomicIntegerArray(contexts.size() * contexts.size());
   }
 
   DeviceContext context(int index) {
@@ -58,28 +62,36 @@ public final class PeerAccess {
     context.check(status, "cuMemcpyPeerAsync");
   }
 
+  /** Returns whether a copy has turned on one device's access to the other's plain memory. */
+  boolean isEnabled(int from, int to) {
+    return states.get(pair(from, to)) == ENABLED;
+  }
+
+  private int pair(int from, int to) {
+    return from * contexts.size() + to;
+  }
+
   private void connect(int from, int to) {
-    int pair = from * contexts.size() + to;
-    if (enableAccess && asked.get(pair) == 0) {
-      if (canAccess(from, to)) {
-        enable(context(from), context(to).handle());
-      }
-      asked.set(pair, 1);
+    if (enableAccess && states.get(pair(from, to)) == NOT_ASKED) {
+      boolean enabled = canAccess(from, to) && tryEnable(context(from), context(to).handle());
+      states.set(pair(from, to), enabled ? ENABLED : REFUSED);
     }
   }
 
   /** Access is never turned off again, because other libraries may have come to rely on it. */
-  private void enable(DeviceContext context, long peer) {
+  private boolean tryEnable(DeviceContext context, long peer) {
     int status = context.run(() -> driver.cuCtxEnablePeerAccess(peer, 0));
-    switch (status) {
-      case Cu.ERROR_PEER_ACCESS_ALREADY_ENABLED,
-          Cu.ERROR_PEER_ACCESS_UNSUPPORTED,
+    return switch (status) {
+      case Cu.ERROR_PEER_ACCESS_ALREADY_ENABLED -> true;
+      // A copy works without it.
+      case Cu.ERROR_PEER_ACCESS_UNSUPPORTED,
           Cu.ERROR_TOO_MANY_PEERS,
           Cu.ERROR_NOT_SUPPORTED,
-          Cu.ERROR_OUT_OF_MEMORY -> {
-        // The copy works either way.
+          Cu.ERROR_OUT_OF_MEMORY -> false;
+      default -> {
+        context.check(status, "cuCtxEnablePeerAccess");
+        yield true;
       }
-      default -> context.check(status, "cuCtxEnablePeerAccess");
-    }
+    };
   }
 }

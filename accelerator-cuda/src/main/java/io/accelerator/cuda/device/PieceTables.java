@@ -6,6 +6,7 @@ import io.accelerator.model.AcceleratorException.Kind;
 import io.accelerator.spi.HostMemory;
 import java.nio.LongBuffer;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -87,6 +88,10 @@ final class PieceTables {
     }
 
     private Table cut(long stream, int bytes) {
+      if (!eventByStream.containsKey(stream)) {
+        // Streams that come and go must not pile up events.
+        dropFinishedEvents();
+      }
       long event =
           eventByStream.computeIfAbsent(stream, unused -> DriverEvents.createMarker(context));
       Table table = new Table(this, address + used, bytes, event);
@@ -96,22 +101,27 @@ final class PieceTables {
     }
 
     private boolean tryRewind() {
-      if (reserved > 0
-          || !eventByStream.values().stream().allMatch(end -> DriverEvents.isDone(context, end))) {
+      dropFinishedEvents();
+      if (!eventByStream.isEmpty()) {
         return false;
       }
-      rewind();
+      used = 0;
       return true;
     }
 
-    private void rewind() {
-      eventByStream.values().forEach(event -> DriverEvents.destroyQuietly(context, event));
-      eventByStream.clear();
-      used = 0;
+    private void dropFinishedEvents() {
+      for (Iterator<Long> events = eventByStream.values().iterator(); reserved == 0 && events.hasNext(); ) {
+        long event = events.next();
+        if (DriverEvents.isDone(context, event)) {
+          events.remove();
+          DriverEvents.destroyQuietly(context, event);
+        }
+      }
     }
 
     private void free() {
-      rewind();
+      eventByStream.values().forEach(event -> DriverEvents.destroyQuietly(context, event));
+      eventByStream.clear();
       long allocated = address;
       address = 0;
       if (allocated != 0) {

@@ -217,6 +217,17 @@ public final class PointerClassifier {
     }
   }
 
+  /** Returns the context that allocated or opened the memory at an address, or 0. */
+  long contextAt(long address) {
+    long slot = NativeScratch.claim();
+    try {
+      query(slot, address, TO_CLASSIFY);
+      return NativeScratch.getLong(slot + CONTEXT);
+    } finally {
+      NativeScratch.release(slot);
+    }
+  }
+
   boolean isExportable(long address, DeviceProperties owner) {
     return OutParams.with(
         slot ->

@@ -72,6 +72,12 @@ public final class CudaProbes implements Probes {
     return gates.hold(stream);
   }
 
+  /** The driver opens the handle of a destroyed event. */
+  @Override
+  public boolean refusesStaleEventTokens() {
+    return false;
+  }
+
   @Override
   public Optional<PciAddress> parsePciAddress(String raw) {
     return Optional.of(DeviceProperties.parsePciAddress(raw));

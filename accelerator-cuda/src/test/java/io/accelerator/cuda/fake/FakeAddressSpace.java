@@ -23,6 +23,10 @@ final class FakeAddressSpace {
   final NavigableMap<Long, FakeAllocation> regions = new TreeMap<>();
   final NavigableMap<Long, Long> reservations = new TreeMap<>();
   private final Map<Long, Deque<Long>> freedBySize = new HashMap<>();
+
+  /** The token last given out for each address, until the next allocation there. */
+  private final Map<Long, byte[]> tokens = new HashMap<>();
+
   private final FakeDevices devices;
   private long nextAddress = DEVICE_ADDRESSES;
   private long nextId;
@@ -79,7 +83,28 @@ final class FakeAddressSpace {
       base = nextAddress;
       nextAddress += (size + 511) & -512;
     }
-    return add(kind, base, size, ordinal, false);
+    FakeAllocation region = add(kind, base, size, ordinal, false);
+    byte[] stale = tokens.remove(base);
+    if (stale != null && kind == Kind.DEVICE) {
+      // The real driver opens the later allocation for the token of the freed one.
+      share(region).inherit(stale);
+    }
+    return region;
+  }
+
+  /** Returns the token with which other processes open a region. */
+  byte[] export(FakeAllocation region) {
+    byte[] token = share(region).token;
+    tokens.put(region.base, token);
+    return token;
+  }
+
+  private FakeIpcFile share(FakeAllocation region) {
+    if (region.file == null) {
+      int serial = devices.gpus.get(region.ordinal).serial;
+      region.moveTo(FakeIpcFile.create(FakeIpcFile.MEMORY, serial, region.size));
+    }
+    return region.file;
   }
 
   void free(FakeAllocation region) {

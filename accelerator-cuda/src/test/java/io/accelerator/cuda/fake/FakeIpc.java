@@ -6,8 +6,6 @@ import java.util.Arrays;
 
 /** Sharing with other processes, and with other fakes in this one. */
 final class FakeIpc {
-  private static final char MEMORY = 'M';
-
   private final FakeDevices devices;
   private final FakeAddressSpace space;
   private final FakeStreams streams;
@@ -22,11 +20,7 @@ final class FakeIpc {
     devices.context();
     FakeAllocation region = space.at(address);
     FakeDriverError.unlessValid(region != null && region.kind == Kind.DEVICE);
-    if (region.file == null) {
-      region.moveTo(
-          FakeIpcFile.create(MEMORY, devices.gpus.get(region.ordinal).serial, region.size));
-    }
-    RawPointers.at(out, 64).put(region.file.token);
+    RawPointers.at(out, 64).put(space.export(region));
   }
 
   void cuIpcOpenMemHandle_v2(long out, IpcToken token, int flags) {
@@ -34,9 +28,9 @@ final class FakeIpc {
     FakeDriverError.unlessValid(flags == 1);
     FakeAllocation region =
         space.regions.values().stream()
-            .filter(known -> known.file != null && Arrays.equals(known.file.token, token.reserved))
+            .filter(known -> known.file != null && known.file.isOpenedBy(token.reserved))
             .findFirst()
-            .orElseGet(() -> map(FakeIpcFile.open(MEMORY, token.reserved), device));
+            .orElseGet(() -> map(FakeIpcFile.open(FakeIpcFile.MEMORY, token.reserved), device));
     FakeDriverError.unless(region.kind == Kind.OPENED, FakeDriverError.INVALID_CONTEXT);
     region.opens++;
     RawPointers.putLong(out, region.base);

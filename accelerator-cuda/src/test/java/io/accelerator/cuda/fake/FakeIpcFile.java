@@ -10,13 +10,19 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.UUID;
 
 /** Memory that processes share: a mapped temporary file, which a 64-byte token names. */
 final class FakeIpcFile {
+  static final char MEMORY = 'M';
+
   final byte[] token;
   final ByteBuffer bytes;
+
+  /** The token of freed memory that was in the same place, or null. */
+  private byte[] staleToken;
 
   private FakeIpcFile(byte[] token, ByteBuffer bytes) {
     this.token = token;
@@ -64,6 +70,20 @@ final class FakeIpcFile {
         System.getProperty("java.io.tmpdir"), "fake-cuda-" + HexFormat.of().formatHex(token));
   }
 
+  /** Lets the token of freed memory open this file too. */
+  void inherit(byte[] stale) {
+    try {
+      Files.createLink(path(stale), path(token)).toFile().deleteOnExit();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    staleToken = stale;
+  }
+
+  boolean isOpenedBy(byte[] candidate) {
+    return Arrays.equals(candidate, token) || Arrays.equals(candidate, staleToken);
+  }
+
   int gpuSerial() {
     return ByteBuffer.wrap(token).getInt(4);
   }
@@ -75,6 +95,9 @@ final class FakeIpcFile {
   void delete() {
     try {
       Files.deleteIfExists(path(token));
+      if (staleToken != null) {
+        Files.deleteIfExists(path(staleToken));
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -77,15 +77,22 @@ final class FakeStreams {
   }
 
   /** Recordings that wait only for the legacy stream do not make another stream busy. */
+  private static Mark idle(Queue queue) {
+    return queue.blocking ? queue.lastWork : queue.end();
+  }
+
   void cuStreamQuery(long stream) {
     Queue queue = queue(stream);
     queue.end().advance();
-    work.poll(queue.legacy ? queue.end() : queue.lastWork);
+    work.poll(idle(queue));
   }
 
   void cuStreamSynchronize(long stream) {
-    UnseenFrees frees = queue(stream).unseen;
-    work.await(queue(stream).end());
+    Queue queue = queue(stream);
+    UnseenFrees frees = queue.unseen;
+    Mark end = queue.end();
+    work.await(idle(queue));
+    end.advance();
     frees.see();
   }
 
