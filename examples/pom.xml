@@ -127,6 +127,8 @@
           <!-- Arrow reaches into java.nio. -->
           <argLine>${argLine} --add-opens=java.base/java.nio=ALL-UNNAMED --enable-native-access=ALL-UNNAMED</argLine>
           <environmentVariables>
+            <!-- A race fails any test that opens the simulator in this JVM. -->
+            <ACCELERATOR_SIM_HAZARDS>fail</ACCELERATOR_SIM_HAZARDS>
             <POCL_CACHE_DIR>${project.build.directory}/pocl-cache</POCL_CACHE_DIR>
           </environmentVariables>
         </configuration>

@@ -19,7 +19,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Tests GPU code with no GPU. */
 class PipelineTest {
   private final Accelerator accelerator =
-      Accelerator.builder().provider("sim").set("accelerator.leaks", "fail").open();
+      Accelerator.builder()
+          .provider("sim")
+          .set("accelerator.leaks", "fail")
+          .set("accelerator.sim.hazards", "fail")
+          .open();
   private final Device device = accelerator.defaultDevice();
   private final SimulatedDevice sim = SimulatedDevice.of(device);
 

@@ -27,6 +27,7 @@ class ReferenceModelTest {
         CountingProvider.of("sim"),
         Accelerator.builder()
             .set("accelerator.staging.memory", fillAndRows.equals("true") ? "64m" : "64k")
+            .set("accelerator.sim.hazards", "fail")
             .set("accelerator.sim.shared-context", sharedContext)
             .set("accelerator.sim.fill-and-rows", fillAndRows)
             .set("accelerator.sim.blocking", blocking),
@@ -38,7 +39,9 @@ class ReferenceModelTest {
   void onSimWithHighAddresses() {
     run(
         CountingProvider.of("sim"),
-        Accelerator.builder().set("accelerator.sim.high-addresses", "true"),
+        Accelerator.builder()
+            .set("accelerator.sim.hazards", "fail")
+            .set("accelerator.sim.high-addresses", "true"),
         6000);
   }
 
