@@ -13,7 +13,17 @@ public final class PeerText {
 
   public static String printable(String text) {
     String cut = text.length() > MAX_CHARS ? text.substring(0, MAX_CHARS - 3) + "..." : text;
-    return Printable.mask(cut);
+    return isPlainAscii(cut) ? cut : Printable.mask(cut);
+  }
+
+  /** Every staged message has a reason, and masking one takes microseconds. */
+  private static boolean isPlainAscii(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) < ' ' || text.charAt(i) > '~') {
+        return false;
+      }
+    }
+    return true;
   }
 
   public static byte[] encode(String text) {
@@ -21,6 +31,8 @@ public final class PeerText {
   }
 
   public static String decode(ByteBuffer bytes) {
-    return printable(StandardCharsets.UTF_8.decode(bytes).toString());
+    byte[] text = new byte[bytes.remaining()];
+bytes.get(text);
+return printable(new String(text, StandardCharsets.UTF_8));
   }
 }

@@ -62,8 +62,10 @@ final class BounceBuffer implements AutoCloseable {
 
   /** Copies between the start of a message and the bytes at {@code at}, and waits for that. */
   void copyNow(Direction direction, MessageLayout message, int length, int at) {
-    prepareFor(message);
-    copy(direction, message, 0, length, at);
+    if (message.isOnDevice()) {
+prepareFor(message);
+}
+copy(direction, message, 0, length, at);
     copies.awaitAll();
   }
 

@@ -27,7 +27,7 @@ record FrameDispatcher(
     // Read this before the state: a receive that gives up clears it only after the channel ends.
     StagedReceive staged = inFlight.stagedReceive;
     if (state.hasEnded()) {
-      return payloadsAreShared ? ByteBuffer.allocate(0) : null;
+      return payloadsAreShared ? FrameDecoder.EMPTY : null;
     }
     if (frame.type() == Frame.Type.EAGER && connection == 0) {
       credits.onReturned(frame.value());

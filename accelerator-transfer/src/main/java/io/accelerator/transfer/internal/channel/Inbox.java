@@ -1,5 +1,6 @@
 package io.accelerator.transfer.internal.channel;
 
+import io.accelerator.transfer.internal.wire.FrameDecoder;
 import io.accelerator.transfer.internal.wire.Frame;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -21,6 +22,7 @@ final class Inbox {
   private final Queue<IncomingMessage> eager = new ConcurrentLinkedQueue<>();
   private final AtomicReference<IncomingMessage.@Nullable Offer> offer = new AtomicReference<>();
   private int nextSequence;
+private ByteBuffer latestBody = FrameDecoder.EMPTY;
   private @Nullable IncomingMessage seen;
   private IncomingMessage.@Nullable Offer latestOffer;
 
@@ -39,7 +41,7 @@ final class Inbox {
     checkNext(frame, frame.length(), Math.min(config.eagerLimit(), config.maxMessage()));
     credits.onArriving(frame.length());
     boolean inPlace = config.paths().rings() != null;
-    return inPlace ? ByteBuffer.allocate(0) : buffer.bytes(ring.position(), frame.length());
+    return inPlace ? FrameDecoder.EMPTY : buffer.bytes(ring.position(), frame.length());
   }
 
   /** Adds the message whose payload has now been read. */
@@ -50,7 +52,12 @@ final class Inbox {
 
   void addOffer(Frame frame, ByteBuffer body) throws ProtocolException {
     checkNext(frame, frame.value(), config.maxMessage());
-    latestOffer = IncomingMessage.Offer.parse(frame, body, config);
+    // The same buffer is often sent again, and its descriptor is slow to parse.
+    latestOffer =
+        latestOffer != null && latestOffer.isRepeatedBy(frame) && body.equals(latestBody)
+            ? latestOffer.repeat(frame)
+            : IncomingMessage.Offer.parse(frame, body.duplicate(), config);
+    latestBody = body;
     offer.set(latestOffer);
   }
 

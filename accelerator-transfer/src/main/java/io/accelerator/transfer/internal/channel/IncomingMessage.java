@@ -53,7 +53,15 @@ sealed interface IncomingMessage {
       return of(frame, descriptor, whyStaged);
     }
 
-    private static Offer of(Frame frame, @Nullable DescriptorFields descriptor, String whyStaged) {
+    boolean isRepeatedBy(Frame frame) {
+return frame.type() == type && frame.value() == size;
+}
+
+Offer repeat(Frame frame) {
+return of(frame, descriptor, whyStaged);
+}
+
+private static Offer of(Frame frame, @Nullable DescriptorFields descriptor, String whyStaged) {
       return new Offer(
           frame.type(),
           frame.value(),

@@ -52,6 +52,11 @@ public record MessageRows(MemoryBuffer buffer, long pitch, long rowBytes, long c
   public void copy(
       Direction direction, long offset, MemoryBuffer packed, @Nullable DeviceStream stream) {
     boolean packing = direction == Direction.PACK;
+    if (!isScattered()) {
+      MemoryBuffer range = packed.size() == rowBytes ? buffer : buffer.slice(offset, packed.size());
+      copyRange(packing ? range : packed, packing ? packed : range, stream);
+      return;
+    }
     for (long done = 0; done < packed.size(); ) {
       long row = (offset + done) / rowBytes;
       long column = (offset + done) % rowBytes;
@@ -68,6 +73,14 @@ public record MessageRows(MemoryBuffer buffer, long pitch, long rowBytes, long c
         stream.copyRows(src, packing ? pitch : width, dst, packing ? width : pitch, width, rows);
       }
       done += part.size();
+    }
+  }
+
+  private static void copyRange(MemoryBuffer src, MemoryBuffer dst, @Nullable DeviceStream stream) {
+    if (stream == null) {
+      src.copyTo(dst);
+    } else {
+      stream.copy(src, dst);
     }
   }
 }

@@ -88,7 +88,10 @@ final class RouteSelector {
   private @Nullable String whyNoIpc(DeviceBuffer buffer) {
     String why =
         config.whyNoIpc() == null ? SegmentExporter.whyNotExportable(buffer) : config.whyNoIpc();
-    if (why == null && !isReachable(buffer.device())) {
+    if (why == null && buffer.isPooled()) {
+return "a BufferPool's buffer shares its allocation with others";
+}
+if (why == null && !isReachable(buffer.device())) {
       return "the receiver does not have the source's device";
     }
     return why;

@@ -27,7 +27,7 @@ public record Frame(Type type, int length, int sequence, long value, int bodyChe
   private static final int MAX_DESCRIPTOR = 8192;
   private static final List<Type> TYPES = List.of(Type.values());
 
-  /** A frame's type, with its code on the wire and the longest body that it can have. */
+  /** A frame's type, with its code on the wire and the longest body that it can have, in the order of the codes. */
   public enum Type {
     HELLO(1, 128 << 10),
     EAGER(2, TransferSettings.MAX_EAGER),
@@ -75,7 +75,7 @@ public record Frame(Type type, int length, int sequence, long value, int bodyChe
   /** Returns a whole frame that carries no user data, with a checksum of its body. */
   public static ByteBuffer control(Type type, int sequence, long value, byte[] body) {
     ByteBuffer out = ByteBuffer.allocate(BYTES + body.length);
-    new Frame(type, body.length, sequence, value, checksum(ByteBuffer.wrap(body))).writeTo(out);
+    new Frame(type, body.length, sequence, value, checksum(body, body.length)).writeTo(out);
     return out.put(BYTES, body);
   }
 
@@ -83,7 +83,7 @@ public record Frame(Type type, int length, int sequence, long value, int bodyChe
   public ByteBuffer writeTo(ByteBuffer out) {
     out.putInt(0, MAGIC).putShort(VERSION_AT, (short) type.version).putShort(6, (short) type.code);
     out.putInt(8, length).putInt(12, sequence).putLong(16, value).putInt(24, bodyChecksum);
-    out.putInt(CHECKSUM_AT, checksum(out.slice(0, CHECKSUM_AT)));
+    out.putInt(CHECKSUM_AT, checksum(out, CHECKSUM_AT));
     return out;
   }
 
@@ -109,7 +109,7 @@ public record Frame(Type type, int length, int sequence, long value, int bodyChe
 
   static Frame parse(ByteBuffer header, int agreed) throws ProtocolException {
     checkStart(header, BYTES, agreed);
-    if (header.getInt(CHECKSUM_AT) != checksum(header.slice(0, CHECKSUM_AT))) {
+    if (header.getInt(CHECKSUM_AT) != checksum(header, CHECKSUM_AT)) {
       throw violation("a garbled frame: its header's checksum is wrong");
     }
     Type type = typeOf(Short.toUnsignedInt(header.getShort(6)), header.getShort(VERSION_AT));
@@ -126,18 +126,25 @@ public record Frame(Type type, int length, int sequence, long value, int bodyChe
   }
 
   private static Type typeOf(int code, int version) throws ProtocolException {
-    for (Type type : TYPES) {
-      if (type.code == code && type.version == version) {
-        return type;
-      }
-    }
+    if (code >= 1 && code <= TYPES.size() && TYPES.get(code - 1).version == version) {
+return TYPES.get(code - 1);
+}
     throw violation("a frame of unknown type " + code);
   }
 
-  /** Returns the CRC-32 of the remaining bytes, and consumes them. */
-  static int checksum(ByteBuffer bytes) {
+  /** Returns the CRC-32 of a buffer's first bytes. */
+  static int checksum(ByteBuffer bytes, int length) {
+    if (bytes.hasArray() && bytes.arrayOffset() == 0) {
+      return checksum(bytes.array(), length);
+    }
+    byte[] copy = new byte[length];
+    bytes.get(0, copy);
+    return checksum(copy, length);
+  }
+
+  private static int checksum(byte[] bytes, int length) {
     CRC32 crc = new CRC32();
-    crc.update(bytes);
+    crc.update(bytes, 0, length);
     return (int) crc.getValue();
   }
 

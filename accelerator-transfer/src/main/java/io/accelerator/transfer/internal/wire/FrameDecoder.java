@@ -27,13 +27,16 @@ public final class FrameDecoder {
     void accept(Frame frame, ByteBuffer body) throws IOException;
   }
 
-  private static final int DROP_STEP = 16 << 10;
+  /** A body of no bytes. Having no state, it may be shared. */
+public static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
+
+private static final int DROP_STEP = 16 << 10;
 
   private final Source source;
   private final Handler handler;
   private final int version;
   private final ByteBuffer header = ByteBuffer.allocate(Frame.BYTES);
-  private ByteBuffer body = ByteBuffer.allocate(0);
+  private ByteBuffer body = EMPTY;
   private @Nullable Frame frame;
   private boolean dropping;
   private int leftToDrop;
@@ -70,7 +73,7 @@ public final class FrameDecoder {
     ByteBuffer room =
         next.type().carriesPayload()
             ? handler.payloadBuffer(next)
-            : ByteBuffer.allocate(next.length());
+            : next.length() == 0 ? EMPTY : ByteBuffer.allocate(next.length());
     dropping = room == null;
     leftToDrop = room == null ? next.length() : 0;
     body = room == null ? ByteBuffer.allocate(DROP_STEP).limit(0) : room;
@@ -84,7 +87,7 @@ public final class FrameDecoder {
       return;
     }
     body.flip();
-    if (!whole.type().carriesPayload() && Frame.checksum(body.slice()) != whole.bodyChecksum()) {
+    if (!whole.type().carriesPayload() && Frame.checksum(body, body.limit()) != whole.bodyChecksum()) {
       throw Frame.violation("a garbled " + whole.type() + " frame: its body's checksum is wrong");
     }
     handler.accept(whole, body);

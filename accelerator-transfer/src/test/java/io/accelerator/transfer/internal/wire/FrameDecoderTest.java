@@ -188,7 +188,7 @@ class FrameDecoderTest {
   }
 
   private static byte[] sealed(ByteBuffer header) {
-    return header.putInt(28, Frame.checksum(header.slice(0, 28))).array();
+    return header.putInt(28, Frame.checksum(header, 28)).array();
   }
 
   private static void assertRefused(byte[] bytes, String words) {
