@@ -108,6 +108,13 @@ class BadPeerTest extends TransferTestBase {
     "0, DATA, 0, 0, 1, unexpected DATA",
     "0, CONFIRM, 0, 0, 0, unexpected CONFIRM",
     "0, GRANT, 0, 0, 0, unexpected GRANT",
+    "0, SHARE, 0, 0, 0, unexpected SHARE",
+    "0, FILLED, 0, 1, 0, unexpected FILLED",
+    "0, EMPTIED, 0, 1, 0, unexpected EMPTIED",
+    "0, RESTAGE, 0, 0, 0, unexpected RESTAGE",
+    "0, GRANT_DEVICE, 0, 0, 0, unexpected GRANT_DEVICE",
+    "0, OFFER_DEVICE, 0, 5000, 1, cut short",
+    "0, OFFER_DEVICE, 0, 5000, 100, bad descriptor",
     "0, DONE, 0, 0, 0, unexpected DONE"
   })
   void aFrameOutOfPlaceEndsTheChannel(

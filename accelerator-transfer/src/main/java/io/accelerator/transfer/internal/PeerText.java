@@ -32,7 +32,7 @@ public final class PeerText {
 
   public static String decode(ByteBuffer bytes) {
     byte[] text = new byte[bytes.remaining()];
-bytes.get(text);
-return printable(new String(text, StandardCharsets.UTF_8));
+    bytes.get(text);
+    return printable(new String(text, StandardCharsets.UTF_8));
   }
 }

@@ -5,9 +5,15 @@ import io.accelerator.transfer.internal.DeferredReleases;
 import io.accelerator.transfer.internal.PinRegistry;
 import io.accelerator.transfer.internal.TransferSettings;
 import io.accelerator.transfer.internal.TransferThreads;
+import io.accelerator.transfer.internal.handshake.NegotiatedConfig;
 import io.accelerator.transfer.internal.segment.SegmentMapper;
+import io.accelerator.transfer.internal.staging.BounceBuffer;
+import io.accelerator.transfer.internal.staging.DeviceStaging;
+import io.accelerator.transfer.internal.staging.StagingMemory;
 import io.accelerator.transfer.internal.wire.Connection;
 import io.accelerator.transfer.internal.wire.ConnectionReader;
+import io.accelerator.transfer.internal.wire.EagerCredits;
+import io.accelerator.transfer.internal.wire.EagerRing;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -99,7 +105,7 @@ public final class ChannelEndpoint implements AutoCloseable {
         new ChannelContext(
             memory, config, state, devices, failures, credits, inFlight, writer, waiter, watchdog);
     RouteSelector routes = new RouteSelector(device, config);
-    staging = new DeviceStaging(device, config.paths().stagingBytes());
+    staging = new DeviceStaging(device, config.paths().stagingBytes(), memory.newCopyStream());
     Sender sender = new Sender(context, routes, staging);
     Receiver receiver = new Receiver(context, inbox, ring, ipc, timeouts.confirm());
     Executor callbacks = TransferThreads.callbacksOf(device.accelerator());

@@ -1,5 +1,9 @@
 package io.accelerator.transfer.internal.channel;
 
+import io.accelerator.transfer.internal.handshake.NegotiatedConfig;
+import io.accelerator.transfer.internal.staging.BounceBuffer;
+import io.accelerator.transfer.internal.staging.MessageLayout;
+import io.accelerator.transfer.internal.staging.StagingMemory;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,5 +1,7 @@
 package io.accelerator.transfer.internal.channel;
 
+import io.accelerator.transfer.internal.handshake.LocalPaths;
+
 /** How a message was transferred: the internal counterpart of {@code TransferResult}. */
 public record Delivery(long size, WireProtocol protocol, WirePath path, String reason) {
   static Delivery eager(long size, LocalPaths paths) {

@@ -1,6 +1,7 @@
 package io.accelerator.transfer.internal.channel;
 
 import io.accelerator.transfer.internal.PeerText;
+import io.accelerator.transfer.internal.wire.EagerCredits;
 import io.accelerator.transfer.internal.wire.Frame;
 import io.accelerator.transfer.internal.wire.FrameDecoder;
 import java.io.EOFException;

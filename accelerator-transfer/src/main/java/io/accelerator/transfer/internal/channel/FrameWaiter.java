@@ -7,6 +7,7 @@ import io.accelerator.DeviceStream;
 import io.accelerator.internal.util.Poll;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.transfer.internal.DeferredReleases;
+import io.accelerator.transfer.internal.staging.MessageLayout;
 import io.accelerator.transfer.internal.wire.ConnectionReader;
 import io.accelerator.transfer.internal.wire.YieldBackoff;
 import java.io.IOException;

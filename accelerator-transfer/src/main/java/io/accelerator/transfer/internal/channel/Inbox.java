@@ -1,7 +1,11 @@
 package io.accelerator.transfer.internal.channel;
 
-import io.accelerator.transfer.internal.wire.FrameDecoder;
+import io.accelerator.transfer.internal.handshake.NegotiatedConfig;
+import io.accelerator.transfer.internal.staging.BounceBuffer;
+import io.accelerator.transfer.internal.wire.EagerCredits;
+import io.accelerator.transfer.internal.wire.EagerRing;
 import io.accelerator.transfer.internal.wire.Frame;
+import io.accelerator.transfer.internal.wire.FrameDecoder;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Queue;
@@ -22,7 +26,7 @@ final class Inbox {
   private final Queue<IncomingMessage> eager = new ConcurrentLinkedQueue<>();
   private final AtomicReference<IncomingMessage.@Nullable Offer> offer = new AtomicReference<>();
   private int nextSequence;
-private ByteBuffer latestBody = FrameDecoder.EMPTY;
+  private ByteBuffer latestBody = FrameDecoder.EMPTY;
   private @Nullable IncomingMessage seen;
   private IncomingMessage.@Nullable Offer latestOffer;
 

@@ -1,6 +1,7 @@
 package io.accelerator.transfer.internal.channel;
 
 import io.accelerator.transfer.internal.PeerText;
+import io.accelerator.transfer.internal.handshake.NegotiatedConfig;
 import io.accelerator.transfer.internal.segment.DescriptorCodec;
 import io.accelerator.transfer.internal.segment.DescriptorFields;
 import io.accelerator.transfer.internal.wire.Frame;
@@ -54,14 +55,14 @@ sealed interface IncomingMessage {
     }
 
     boolean isRepeatedBy(Frame frame) {
-return frame.type() == type && frame.value() == size;
-}
+      return frame.type() == type && frame.value() == size;
+    }
 
-Offer repeat(Frame frame) {
-return of(frame, descriptor, whyStaged);
-}
+    Offer repeat(Frame frame) {
+      return of(frame, descriptor, whyStaged);
+    }
 
-private static Offer of(Frame frame, @Nullable DescriptorFields descriptor, String whyStaged) {
+    private static Offer of(Frame frame, @Nullable DescriptorFields descriptor, String whyStaged) {
       return new Offer(
           frame.type(),
           frame.value(),

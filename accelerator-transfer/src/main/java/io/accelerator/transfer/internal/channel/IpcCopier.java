@@ -12,6 +12,8 @@ import io.accelerator.transfer.internal.DeviceFailures;
 import io.accelerator.transfer.internal.TransferThreads;
 import io.accelerator.transfer.internal.segment.DescriptorFields;
 import io.accelerator.transfer.internal.segment.SegmentMapper;
+import io.accelerator.transfer.internal.staging.DeviceStaging;
+import io.accelerator.transfer.internal.staging.IdleSlot;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.ReentrantLock;

@@ -1,6 +1,7 @@
 package io.accelerator.transfer.internal.channel;
 
 import io.accelerator.Device;
+import io.accelerator.transfer.internal.staging.MessageLayout;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;

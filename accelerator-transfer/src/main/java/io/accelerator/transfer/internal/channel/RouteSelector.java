@@ -6,7 +6,10 @@ import io.accelerator.model.AcceleratorException;
 import io.accelerator.transfer.internal.BufferChecks;
 import io.accelerator.transfer.internal.DeviceFailures;
 import io.accelerator.transfer.internal.TransferSettings;
+import io.accelerator.transfer.internal.handshake.NegotiatedConfig;
 import io.accelerator.transfer.internal.segment.SegmentExporter;
+import io.accelerator.transfer.internal.staging.MessageBlocks;
+import io.accelerator.transfer.internal.staging.MessageLayout;
 import java.util.Collections;
 import java.util.Map;
 import java.util.WeakHashMap;
@@ -89,9 +92,9 @@ final class RouteSelector {
     String why =
         config.whyNoIpc() == null ? SegmentExporter.whyNotExportable(buffer) : config.whyNoIpc();
     if (why == null && buffer.isPooled()) {
-return "a BufferPool's buffer shares its allocation with others";
-}
-if (why == null && !isReachable(buffer.device())) {
+      return "a BufferPool's buffer shares its allocation with others";
+    }
+    if (why == null && !isReachable(buffer.device())) {
       return "the receiver does not have the source's device";
     }
     return why;

@@ -3,7 +3,13 @@ package io.accelerator.transfer.internal.channel;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.transfer.internal.BufferChecks;
 import io.accelerator.transfer.internal.DeviceFailures;
-import io.accelerator.transfer.internal.channel.MessageLayout.Direction;
+import io.accelerator.transfer.internal.handshake.LocalPaths;
+import io.accelerator.transfer.internal.staging.BounceBuffer;
+import io.accelerator.transfer.internal.staging.DeviceStaging;
+import io.accelerator.transfer.internal.staging.MessageLayout;
+import io.accelerator.transfer.internal.staging.MessageLayout.Direction;
+import io.accelerator.transfer.internal.wire.EagerCredits;
+import io.accelerator.transfer.internal.wire.EagerRing;
 import io.accelerator.transfer.internal.wire.Frame;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -17,7 +23,7 @@ final class Sender {
   private final LocalPaths paths;
   private final RouteSelector routes;
   private final DeviceStaging staging;
-  private final CopyStream deviceCopies;
+
   private final ChunkBuffers chunks;
   private final EagerRing eagerRing;
   private final @Nullable BounceBuffer sharedRing;
@@ -29,7 +35,7 @@ final class Sender {
     this.routes = routes;
     this.staging = staging;
     paths = channel.config().paths();
-    deviceCopies = channel.memory().newCopyStream();
+
     chunks = new ChunkBuffers(channel.memory(), channel.config());
     eagerRing = new EagerRing(channel.config().eagerLimit());
     sharedRing = channel.memory().outgoingRing();
@@ -115,7 +121,7 @@ final class Sender {
       return offer(source, SendRoute.stagedOnHost(why), null, deadline);
     }
     try {
-      SharedCopy onDevice = SharedCopy.throughDevice(channel, deviceCopies, buffer.memory);
+      SharedCopy onDevice = SharedCopy.throughDevice(channel, staging.copies(), buffer.memory);
       return offer(source, route.withBuffer(buffer.descriptor), onDevice, deadline);
     } finally {
       staging.giveBack(buffer);

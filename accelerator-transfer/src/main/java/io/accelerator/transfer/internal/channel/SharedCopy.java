@@ -1,7 +1,11 @@
 package io.accelerator.transfer.internal.channel;
 
 import io.accelerator.MemoryBuffer;
-import io.accelerator.transfer.internal.channel.MessageLayout.Direction;
+import io.accelerator.transfer.internal.handshake.LocalPaths;
+import io.accelerator.transfer.internal.staging.BounceBuffer;
+import io.accelerator.transfer.internal.staging.CopyStream;
+import io.accelerator.transfer.internal.staging.MessageLayout;
+import io.accelerator.transfer.internal.staging.MessageLayout.Direction;
 import io.accelerator.transfer.internal.wire.Frame;
 import java.io.IOException;
 import java.util.function.LongSupplier;

@@ -2,8 +2,12 @@ package io.accelerator.transfer.internal.channel;
 
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.transfer.internal.PeerText;
+import io.accelerator.transfer.internal.handshake.LocalPaths;
 import io.accelerator.transfer.internal.segment.DescriptorFields;
 import io.accelerator.transfer.internal.segment.SegmentMapper;
+import io.accelerator.transfer.internal.staging.BounceBuffer;
+import io.accelerator.transfer.internal.staging.CopyStream;
+import io.accelerator.transfer.internal.staging.MessageLayout;
 import io.accelerator.transfer.internal.wire.Frame;
 import java.io.IOException;
 import java.net.ProtocolException;

@@ -1,7 +1,9 @@
 package io.accelerator.transfer.internal.channel;
 
 import io.accelerator.transfer.internal.TransferThreads;
-import io.accelerator.transfer.internal.channel.MessageLayout.Direction;
+import io.accelerator.transfer.internal.staging.BounceBuffer;
+import io.accelerator.transfer.internal.staging.MessageLayout;
+import io.accelerator.transfer.internal.staging.MessageLayout.Direction;
 import io.accelerator.transfer.internal.wire.Connection;
 import io.accelerator.transfer.internal.wire.Frame;
 import java.io.IOException;

@@ -4,6 +4,7 @@ import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.transfer.internal.PinRegistry;
 import io.accelerator.transfer.internal.TransferThreads;
+import io.accelerator.transfer.internal.staging.MessageLayout;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;

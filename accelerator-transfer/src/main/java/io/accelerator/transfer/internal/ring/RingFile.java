@@ -57,7 +57,8 @@ public final class RingFile implements AutoCloseable {
     if (!directory.isDirectory()) {
       throw new IOException("it is missing");
     }
-    if (directory.getUsableSpace() - size < directory.getTotalSpace() / 4) {
+    long total = directory.getTotalSpace(); // 0 if it has no limit.
+    if (total > 0 && directory.getUsableSpace() - size < total / 4) {
       throw new IOException("it is too full for %s more bytes".formatted(size));
     }
   }

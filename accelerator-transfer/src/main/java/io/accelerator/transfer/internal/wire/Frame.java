@@ -27,7 +27,10 @@ public record Frame(Type type, int length, int sequence, long value, int bodyChe
   private static final int MAX_DESCRIPTOR = 8192;
   private static final List<Type> TYPES = List.of(Type.values());
 
-  /** A frame's type, with its code on the wire and the longest body that it can have, in the order of the codes. */
+  /**
+   * A frame's type, with its code on the wire and the longest body that it can have, in the order
+   * of the codes.
+   */
   public enum Type {
     HELLO(1, 128 << 10),
     EAGER(2, TransferSettings.MAX_EAGER),
@@ -127,8 +130,8 @@ public record Frame(Type type, int length, int sequence, long value, int bodyChe
 
   private static Type typeOf(int code, int version) throws ProtocolException {
     if (code >= 1 && code <= TYPES.size() && TYPES.get(code - 1).version == version) {
-return TYPES.get(code - 1);
-}
+      return TYPES.get(code - 1);
+    }
     throw violation("a frame of unknown type " + code);
   }
 

@@ -28,9 +28,9 @@ public final class FrameDecoder {
   }
 
   /** A body of no bytes. Having no state, it may be shared. */
-public static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
+  public static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
 
-private static final int DROP_STEP = 16 << 10;
+  private static final int DROP_STEP = 16 << 10;
 
   private final Source source;
   private final Handler handler;
@@ -87,7 +87,8 @@ private static final int DROP_STEP = 16 << 10;
       return;
     }
     body.flip();
-    if (!whole.type().carriesPayload() && Frame.checksum(body, body.limit()) != whole.bodyChecksum()) {
+    if (!whole.type().carriesPayload()
+        && Frame.checksum(body, body.limit()) != whole.bodyChecksum()) {
       throw Frame.violation("a garbled " + whole.type() + " frame: its body's checksum is wrong");
     }
     handler.accept(whole, body);

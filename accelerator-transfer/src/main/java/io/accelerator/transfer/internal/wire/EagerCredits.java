@@ -1,6 +1,5 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.wire;
 
-import io.accelerator.transfer.internal.wire.Frame;
 import java.net.ProtocolException;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -9,7 +8,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * sent until it is received. So the receiver always has buffer space for what arrives, and a peer
  * cannot make that buffer grow.
  */
-final class EagerCredits {
+public final class EagerCredits {
   private static final int MIN_WINDOW = 64 << 10;
 
   private final int window;
@@ -17,7 +16,7 @@ final class EagerCredits {
   private final AtomicLong peerCredits;
   private final AtomicLong owed = new AtomicLong();
 
-  EagerCredits(int eagerLimit) {
+  public EagerCredits(int eagerLimit) {
     window = window(eagerLimit);
     sendCredits = new AtomicLong(window);
     peerCredits = new AtomicLong(window);
@@ -31,22 +30,22 @@ final class EagerCredits {
     return Math.max(MIN_WINDOW, 4 * cost(eagerLimit));
   }
 
-  boolean canSend(int size) {
+  public boolean canSend(int size) {
     return sendCredits.get() >= cost(size);
   }
 
-  void onSent(int size) {
+  public void onSent(int size) {
     sendCredits.addAndGet(-cost(size));
   }
 
-  void onReturned(long credits) throws ProtocolException {
+  public void onReturned(long credits) throws ProtocolException {
     if (credits > window - sendCredits.get()) {
       throw Frame.violation("more credits than it owes");
     }
     sendCredits.addAndGet(credits);
   }
 
-  void onArriving(int size) throws ProtocolException {
+  public void onArriving(int size) throws ProtocolException {
     if (peerCredits.addAndGet(-cost(size)) < 0) {
       throw Frame.violation("more eager messages than it has credits for");
     }
@@ -55,12 +54,12 @@ final class EagerCredits {
   /**
    * Returns whether so many credits are owed that they need a {@code CREDIT} frame of their own.
    */
-  boolean onReceived(int size) {
+  public boolean onReceived(int size) {
     return owed.addAndGet(cost(size)) >= window / 2;
   }
 
   /** Returns the credits owed to the peer, which the caller must now send. */
-  long takeOwed() {
+  public long takeOwed() {
     long credits = owed.getAndSet(0);
     peerCredits.addAndGet(credits);
     return credits;

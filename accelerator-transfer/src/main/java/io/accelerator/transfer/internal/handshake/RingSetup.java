@@ -1,4 +1,4 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.handshake;
 
 import io.accelerator.transfer.internal.PeerText;
 import io.accelerator.transfer.internal.TransferLog;

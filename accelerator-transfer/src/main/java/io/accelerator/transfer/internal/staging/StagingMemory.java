@@ -1,4 +1,4 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.staging;
 
 import io.accelerator.Device;
 import io.accelerator.spi.HostMemory;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * to the accelerator, because a read or a write on a connection can outlive both the channel and
  * the accelerator.
  */
-final class StagingMemory {
+public final class StagingMemory {
   private static final int PAGE = 4096;
 
   private final Device device;
@@ -24,13 +24,13 @@ final class StagingMemory {
   private final Queue<Runnable> closers = new ConcurrentLinkedQueue<>();
   private final CompletableFuture<Boolean> idle = new CompletableFuture<>();
 
-  StagingMemory(Device device, @Nullable SharedRings rings) {
+  public StagingMemory(Device device, @Nullable SharedRings rings) {
     this.device = device;
     this.rings = rings;
   }
 
   /** Returns a buffer of whole pages, so that pinning it involves no other allocation. */
-  BounceBuffer allocate(int size) {
+  public BounceBuffer allocate(int size) {
     int rounded = (size + PAGE - 1) & -PAGE;
     long address = HostMemory.allocate((long) rounded + PAGE);
     try {
@@ -43,12 +43,12 @@ final class StagingMemory {
   }
 
   /** Returns the ring that this end fills, if there is shared memory. Call it once. */
-  @Nullable BounceBuffer outgoingRing() {
+  public @Nullable BounceBuffer outgoingRing() {
     return rings == null ? null : adopt(rings.outgoing());
   }
 
   /** Returns the ring that the peer fills, if there is shared memory. Call it once. */
-  @Nullable BounceBuffer incomingRing() {
+  public @Nullable BounceBuffer incomingRing() {
     return rings == null ? null : adopt(rings.incoming());
   }
 
@@ -64,7 +64,7 @@ final class StagingMemory {
     return bounce;
   }
 
-  CopyStream newCopyStream() {
+  public CopyStream newCopyStream() {
     CopyStream copies = new CopyStream(device);
     closers.add(() -> close(copies, copies::close));
     return copies;
@@ -82,7 +82,7 @@ final class StagingMemory {
    * Unpins each buffer, and frees or unmaps it once that and {@code ioEnded} are done. No call may
    * be using one.
    */
-  void release(CompletableFuture<?> ioEnded) {
+  public void release(CompletableFuture<?> ioEnded) {
     var unused =
         ioEnded.whenComplete(
             (done, failure) -> {

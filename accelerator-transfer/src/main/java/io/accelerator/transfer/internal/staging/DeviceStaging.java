@@ -1,4 +1,4 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.staging;
 
 import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
@@ -13,17 +13,17 @@ import java.time.Duration;
  * The device buffer into which a sender packs memory that has no IPC handle, for the receiver to
  * copy from. It grows with the messages, and is freed when the channel is idle.
  */
-final class DeviceStaging {
+public final class DeviceStaging {
   /** How long each end keeps the buffer, or its mapping, after a message. */
-  static final Duration IDLE_TIME = Duration.ofSeconds(1);
+  public static final Duration IDLE_TIME = Duration.ofSeconds(1);
 
   /** CUDA puts smaller allocations in one block, all of which a handle would expose. */
   private static final long SMALLEST = 2 << 20;
 
   /** The memory, with the descriptor that lets the peer map it. */
-  static final class Buffer {
-    final DeviceBuffer memory;
-    final byte[] descriptor;
+  public static final class Buffer {
+    public final DeviceBuffer memory;
+    public final byte[] descriptor;
 
     private Buffer(DeviceBuffer memory) {
       this.memory = memory;
@@ -33,9 +33,11 @@ final class DeviceStaging {
 
   private final Device device;
   private final long limit;
+  private final CopyStream copies;
   private final IdleSlot<Buffer> idle = new IdleSlot<>(IDLE_TIME, this::free);
 
-  DeviceStaging(Device device, long limit) {
+  public DeviceStaging(Device device, long limit, CopyStream copies) {
+    this.copies = copies;
     this.device = device;
     this.limit = limit;
   }
@@ -46,7 +48,7 @@ final class DeviceStaging {
    *
    * @throws AcceleratorException if there is no buffer, and none can be made
    */
-  Buffer borrow(long messageSize) {
+  public Buffer borrow(long messageSize) {
     long needed = Math.max(SMALLEST, Math.min(limit, messageSize));
     long wanted = Math.min(limit, Long.highestOneBit(needed - 1) << 1);
     Buffer old = idle.take();
@@ -69,12 +71,17 @@ final class DeviceStaging {
     }
   }
 
-  void giveBack(Buffer buffer) {
+  /** Returns the stream on which to fill the buffer. */
+  public CopyStream copies() {
+    return copies;
+  }
+
+  public void giveBack(Buffer buffer) {
     idle.put(buffer);
   }
 
   /** Has the buffer freed in the background, unless a message is using it. */
-  void trim() {
+  public void trim() {
     idle.clear();
   }
 
@@ -87,6 +94,9 @@ final class DeviceStaging {
     }
     DeviceBuffer memory = device.allocate(size);
     try {
+      // The peer can read all of it, and it may hold what this process had there before.
+      copies.stream().fill(memory, (byte) 0);
+      copies.stream().synchronize();
       return new Buffer(memory);
     } catch (RuntimeException | Error e) {
       DeferredReleases.submit(device, memory::close);

@@ -1,4 +1,4 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.staging;
 
 import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;

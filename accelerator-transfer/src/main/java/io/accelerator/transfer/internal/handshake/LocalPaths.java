@@ -1,7 +1,8 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.handshake;
 
 import io.accelerator.transfer.internal.TransferSettings;
 import io.accelerator.transfer.internal.ring.SharedRings;
+import io.accelerator.transfer.internal.wire.EagerRing;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +25,7 @@ public record LocalPaths(
   private static final int PAGE = 4096;
 
   /** Returns the size of the pieces in which a staged message goes through a ring. */
-  static int pieceBytes(int chunkSize) {
+  public static int pieceBytes(int chunkSize) {
     return Math.min(chunkSize, LARGEST_PIECE);
   }
 
@@ -35,7 +36,7 @@ public record LocalPaths(
   }
 
   /** Unmaps the rings of a channel that never started. */
-  void unmapRings() {
+  public void unmapRings() {
     if (rings != null) {
       rings.unmap();
     }

@@ -1,4 +1,4 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.handshake;
 
 import io.accelerator.Accelerator;
 import io.accelerator.spi.Settings;
@@ -41,7 +41,7 @@ public final class Handshake {
   public static NegotiatedConfig run(
       Accelerator accelerator, List<Connection> connections, Path sharedDirectory, Duration timeout)
       throws IOException {
-    Deadline deadline = Deadline.after(timeout);
+
     GreetingOptions options = GreetingOptions.of(accelerator.settings());
     Hello ours = greetingOf(accelerator, connections.size());
     long greetedAt = System.nanoTime();
@@ -79,7 +79,7 @@ public final class Handshake {
         new RingSetup(
             config, sharedDirectory, ours.nonce(), readers.get(0).greeting.join().nonce());
     CompletableFuture<LocalPaths> paths = setup.start();
-    if (!TransferThreads.await(paths, deadline.remaining())) {
+    if (!TransferThreads.await(paths, timeout.minusNanos(System.nanoTime() - greetedAt))) {
       var unused = paths.thenAccept(LocalPaths::unmapRings);
       setup.deleteFiles(); // The caller may exit before that thread sees the connection close.
       throw silence(timeout);

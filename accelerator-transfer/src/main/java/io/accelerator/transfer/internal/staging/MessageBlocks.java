@@ -1,4 +1,4 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.staging;
 
 import io.accelerator.Blocks;
 import io.accelerator.DeviceStream;

@@ -1,17 +1,17 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.staging;
 
 import io.accelerator.Device;
 import io.accelerator.HostBuffer;
 import io.accelerator.transfer.internal.Closer;
 import io.accelerator.transfer.internal.Pinner;
-import io.accelerator.transfer.internal.channel.MessageLayout.Direction;
+import io.accelerator.transfer.internal.staging.MessageLayout.Direction;
 import java.nio.ByteBuffer;
 
 /**
  * Host memory between the peer and a device, with a stream to copy on. One thread at a time uses
  * it. It is pinned when a device buffer first needs it.
  */
-final class BounceBuffer implements AutoCloseable {
+public final class BounceBuffer implements AutoCloseable {
   private final Device device;
   private final ByteBuffer bytes;
   private final HostBuffer wrapper;
@@ -27,25 +27,25 @@ final class BounceBuffer implements AutoCloseable {
   }
 
   /** Rounds a size up so that what follows it is aligned for a device's copies. */
-  static int aligned(int size) {
+  public static int aligned(int size) {
     return (size + 255) & ~255;
   }
 
   /** Returns a new big-endian view. Any thread may ask. */
-  ByteBuffer bytes(int at, int length) {
+  public ByteBuffer bytes(int at, int length) {
     return bytes.slice(at, length);
   }
 
-  HostBuffer memory() {
+  public HostBuffer memory() {
     return memory;
   }
 
-  CopyStream copies() {
+  public CopyStream copies() {
     return copies;
   }
 
   /** Call this before a message's first copy. It pins the memory if the message is on a device. */
-  void prepareFor(MessageLayout message) {
+  public void prepareFor(MessageLayout message) {
     if (!message.isOnDevice()) {
       message.buffer().slice(0, 0).copyTo(memory); // Refuses another accelerator's buffer.
     } else if (!copies.hasUsedDevice()) {
@@ -56,16 +56,16 @@ final class BounceBuffer implements AutoCloseable {
   }
 
   /** Starts a copy between a range of a message and the bytes at {@code at}. */
-  void copy(Direction direction, MessageLayout message, long offset, int length, int at) {
+  public void copy(Direction direction, MessageLayout message, long offset, int length, int at) {
     copies.copy(direction, message, offset, memory.slice(at, length));
   }
 
   /** Copies between the start of a message and the bytes at {@code at}, and waits for that. */
-  void copyNow(Direction direction, MessageLayout message, int length, int at) {
+  public void copyNow(Direction direction, MessageLayout message, int length, int at) {
     if (message.isOnDevice()) {
-prepareFor(message);
-}
-copy(direction, message, 0, length, at);
+      prepareFor(message);
+    }
+    copy(direction, message, 0, length, at);
     copies.awaitAll();
   }
 

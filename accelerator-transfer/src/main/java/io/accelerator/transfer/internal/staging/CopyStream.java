@@ -1,4 +1,4 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.staging;
 
 import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
@@ -6,7 +6,7 @@ import io.accelerator.DeviceEvent;
 import io.accelerator.DeviceStream;
 import io.accelerator.MemoryBuffer;
 import io.accelerator.transfer.internal.Closer;
-import io.accelerator.transfer.internal.channel.MessageLayout.Direction;
+import io.accelerator.transfer.internal.staging.MessageLayout.Direction;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * stream, which is created when first needed. Copies within host memory are made at once, so there
  * is then nothing to wait for. One thread at a time uses it.
  */
-final class CopyStream implements AutoCloseable {
+public final class CopyStream implements AutoCloseable {
   private final Device device;
   private final List<DeviceEvent> events = new ArrayList<>();
   private @Nullable DeviceStream stream;
@@ -37,13 +37,13 @@ final class CopyStream implements AutoCloseable {
     return stream != null;
   }
 
-  void copy(Direction direction, MessageLayout message, long offset, MemoryBuffer packed) {
+  public void copy(Direction direction, MessageLayout message, long offset, MemoryBuffer packed) {
     queued = message.isOnDevice() || packed instanceof DeviceBuffer;
     message.copy(direction, offset, packed, queued ? stream() : null);
   }
 
   /** Marks the point behind the copies so far with a slot's event. */
-  void record(int slot) {
+  public void record(int slot) {
     if (queued) {
       while (events.size() <= slot) {
         events.add(device.createEvent());
@@ -52,17 +52,17 @@ final class CopyStream implements AutoCloseable {
     }
   }
 
-  boolean isDone(int slot) {
+  public boolean isDone(int slot) {
     return !queued || events.get(slot).isDone();
   }
 
-  void await(int slot) {
+  public void await(int slot) {
     if (queued && slot < events.size()) {
       events.get(slot).synchronize();
     }
   }
 
-  void awaitAll() {
+  public void awaitAll() {
     if (queued) {
       stream().synchronize();
       queued = false;

@@ -1,4 +1,4 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.staging;
 
 import io.accelerator.transfer.internal.Timer;
 import java.time.Duration;
@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps something between two messages, and releases it if the next one is long in coming. */
-final class IdleSlot<T> {
+public final class IdleSlot<T> {
   private final long idleNanos;
   private final Consumer<T> release;
 
@@ -19,13 +19,13 @@ final class IdleSlot<T> {
   private long keptAt;
   private @Nullable Future<?> timer;
 
-  IdleSlot(Duration idleTime, Consumer<T> release) {
+  public IdleSlot(Duration idleTime, Consumer<T> release) {
     idleNanos = idleTime.toNanos();
     this.release = release;
   }
 
   /** Hands over what is kept, if anything. */
-  @Nullable T take() {
+  public @Nullable T take() {
     lock.lock();
     try {
       T taken = kept;
@@ -37,7 +37,7 @@ final class IdleSlot<T> {
   }
 
   /** Fills the empty slot. A timer that is running is left alone, so this is cheap. */
-  void put(T value) {
+  public void put(T value) {
     lock.lock();
     try {
       kept = value;
@@ -51,7 +51,7 @@ final class IdleSlot<T> {
   }
 
   /** Releases what is kept now. */
-  void clear() {
+  public void clear() {
     lock.lock();
     try {
       if (timer != null) {

@@ -1,4 +1,4 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.handshake;
 
 import java.io.FileInputStream;
 import java.io.IOException;

@@ -1,4 +1,4 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.handshake;
 
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.transfer.internal.TransferSettings;
@@ -42,22 +42,22 @@ public record NegotiatedConfig(
         opened);
   }
 
-  boolean ringIsFaster(long size) {
+  public boolean ringIsFaster(long size) {
     return paths.ringIsFaster(size, eagerLimit);
   }
 
   /** Returns whether the sender of an IPC offer can be asked to confirm a copy. */
-  boolean canConfirm() {
+  public boolean canConfirm() {
     return version >= Frame.Type.CONFIRM.version();
   }
 
   /** Returns whether an unanswered offer can be taken back. */
-  boolean canWithdraw() {
+  public boolean canWithdraw() {
     return version >= Frame.Type.WITHDRAW.version();
   }
 
   /** Returns the exception for an action that would stage memory although IPC is required. */
-  static AcceleratorException ipcRequiredFailure(String action, String why) {
+  public static AcceleratorException ipcRequiredFailure(String action, String why) {
     return new AcceleratorException(
         AcceleratorException.Kind.UNSUPPORTED,
         "Cannot %s: IPC is required, but %s. Set %s to auto at both ends to allow staging."

@@ -1,4 +1,4 @@
-package io.accelerator.transfer.internal.channel;
+package io.accelerator.transfer.internal.handshake;
 
 import io.accelerator.spi.Settings;
 import io.accelerator.transfer.internal.TransferSettings;
