@@ -32,9 +32,9 @@ class ChannelEventsTest extends TransferTestBase {
     assertThat(RecordingFile.readAllEvents(file))
         .filteredOn(event -> event.getEventType().getName().equals(EVENT))
         .map(
-            e -> e.getString("direction") + " " + e.getLong("size") + " " + e.getString("protocol"))
+            e -> e.getString("direction") + " " + e.getLong("size") + " " + e.getString("protocol") + " " + e.getString("path"))
         .containsExactlyInAnyOrder(
-            "send 8 EAGER", "receive 8 EAGER", "send 100003 IPC", "receive 100003 IPC");
+            "send 8 EAGER CONNECTION", "receive 8 EAGER CONNECTION", "send 100003 IPC DEVICE", "receive 100003 IPC DEVICE");
   }
 
   @Test

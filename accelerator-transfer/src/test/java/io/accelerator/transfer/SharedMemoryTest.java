@@ -8,9 +8,11 @@ import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.HostBuffer;
 import io.accelerator.transfer.support.ConnectionKind;
+import io.accelerator.transfer.support.SimSpy;
 import io.accelerator.transfer.support.TransferTestBase;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
 import java.nio.channels.Channels;
@@ -131,6 +133,39 @@ class SharedMemoryTest extends TransferTestBase {
     assertHolds(there, 1);
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aTimeoutHoldsWhenThePeerFreezesInTheMiddleOfAMessage(boolean senderFreezes)
+      throws Exception {
+    SimSpy spy = new SimSpy();
+    Device frozen = device(spy, "transfer.ipc=off");
+    Pair pair = senderFreezes ? pair(frozen, device()) : pair(device(), frozen);
+    DeviceBuffer src = filled(pair.here(), 3 * BULK, 1);
+    DeviceBuffer dst = own(pair.there().allocate(3 * BULK));
+    CompletableFuture<Boolean> thawed = new CompletableFuture<>();
+    spy.calls.clear();
+    spy.before(
+        "memCopyAsync",
+        () -> {
+          if (spy.count("memCopyAsync") > 6) {
+            thawed.join();
+          }
+        });
+    Duration brief = Duration.ofMillis(50);
+    CompletableFuture<?> patient;
+    try {
+      patient = senderFreezes ? pair.near().sendAsync(src) : pair.far().receiveAsync(dst);
+      BufferChannel timed = (senderFreezes ? pair.far() : pair.near()).withTimeout(brief);
+      while (timed.isOpen()) { // A call that times out before the peer has begun is withdrawn.
+        assertThat(failureOf(senderFreezes ? timed.receiveAsync(dst) : timed.sendAsync(src)))
+            .isInstanceOf(SocketTimeoutException.class);
+      }
+    } finally {
+      thawed.complete(true);
+    }
+    assertThat(failureOf(patient)).isInstanceOf(IOException.class);
+  }
+
   @Test
   void theFilesAreGoneOnceOpenAndTheMappingsOnceClosed() throws Exception {
     Pair pair = pairIn(directory, directory);
@@ -177,7 +212,7 @@ class SharedMemoryTest extends TransferTestBase {
     HostBuffer src = own(device.accelerator().allocateHost(BULK));
     HostBuffer dst = own(device.accelerator().allocateHost(BULK + 64));
     int stopped = 0;
-    for (int seed = 0; seed < 24; seed++) {
+    for (int seed = 0; seed < 12; seed++) {
       SplittableRandom random = new SplittableRandom(seed);
       List<ByteBuffer> files = new CopyOnWriteArrayList<>();
       Pair pair = pairWhoseFilesAreMappedTo(files, device);

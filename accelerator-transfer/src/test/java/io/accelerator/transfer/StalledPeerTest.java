@@ -129,6 +129,12 @@ class StalledPeerTest extends TransferTestBase {
     Device there = device("sim.ipc=" + ipc);
     DeviceBuffer src =
         own(pooled ? own(here.createPool(1 << 20)).allocate(size) : here.allocate(size));
+    if (pooled && ipc.equals("on")) {
+      Pair pair = through(own(new Relay()), here, there);
+      assertThat(exchange(pair, src, own(there.allocate(size))))
+          .returns(TransferResult.Protocol.STAGED, TransferResult::protocol)
+          .returns(TransferResult.Path.DEVICE, TransferResult::path);
+    }
     for (boolean sender : new boolean[] {true, false}) {
       for (int step = 0; step < frames; step++) {
         try (Relay relay = new Relay()) {
