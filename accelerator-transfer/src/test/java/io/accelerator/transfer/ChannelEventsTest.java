@@ -32,9 +32,19 @@ class ChannelEventsTest extends TransferTestBase {
     assertThat(RecordingFile.readAllEvents(file))
         .filteredOn(event -> event.getEventType().getName().equals(EVENT))
         .map(
-            e -> e.getString("direction") + " " + e.getLong("size") + " " + e.getString("protocol") + " " + e.getString("path"))
+            e ->
+                e.getString("direction")
+                    + " "
+                    + e.getLong("size")
+                    + " "
+                    + e.getString("protocol")
+                    + " "
+                    + e.getString("path"))
         .containsExactlyInAnyOrder(
-            "send 8 EAGER CONNECTION", "receive 8 EAGER CONNECTION", "send 100003 IPC DEVICE", "receive 100003 IPC DEVICE");
+            "send 8 EAGER CONNECTION",
+            "receive 8 EAGER CONNECTION",
+            "send 100003 IPC DEVICE",
+            "receive 100003 IPC DEVICE");
   }
 
   @Test
