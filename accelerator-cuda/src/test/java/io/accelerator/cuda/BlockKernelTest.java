@@ -119,7 +119,11 @@ class BlockKernelTest extends BlockFixture {
     assertThat(tryCopy(here, there, SWAP_HALVES)).isFalse();
     AddressInfo from = other.checkAddr(here.address());
     AddressInfo to = other.checkAddr(there.address());
-    other.devices().get(0).streams().memCopyAsync(stream.nativeHandle(), here.address(), from, there.address(), to, 8 * KIB);
+    other
+        .devices()
+        .get(0)
+        .streams()
+        .memCopyAsync(stream.nativeHandle(), here.address(), from, there.address(), to, 8 * KIB);
     assertThat(tryCopy(there, here, SWAP_HALVES)).isEqualTo(kind == DEVICE);
     stream.synchronize();
   }
@@ -167,8 +171,8 @@ class BlockKernelTest extends BlockFixture {
   void tablesOutliveTheirCallsWhileAnotherStreamComesAndGoes() {
     int each = 5000;
     int calls = 12;
-    MemoryBuffer src = patterned(allocate(DEVICE, calls * each));
-    MemoryBuffer dst = allocate(DEVICE, calls * each);
+    MemoryBuffer src = patterned(allocate(DEVICE, (long) calls * each));
+    MemoryBuffer dst = allocate(DEVICE, (long) calls * each);
     MemoryBuffer spare = allocate(DEVICE, each);
     DeviceStream free = keep(device.createStream());
     Probes.Gate gate = probes(0).hold(stream.nativeHandle());

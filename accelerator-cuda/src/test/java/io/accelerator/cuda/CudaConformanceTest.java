@@ -18,7 +18,10 @@ class CudaConformanceTest extends AcceleratorTck {
   @RegisterExtension
   static final AllowedSkips SKIPS =
       CudaFixture.isReal()
-          ? new AllowedSkips("needs a second device", "declined Probes.(countLive|lose)", "declined to check stale")
+          ? new AllowedSkips(
+              "needs a second device",
+              "declined Probes.(countLive|lose)",
+              "declined to check stale")
           : new AllowedSkips("needs Linux", "declined to check stale");
 
   @Override

@@ -108,7 +108,13 @@ class DriverCallsTest extends CudaFixture {
   }
 
   @ParameterizedTest
-  @CsvSource({"1, cuMemcpyAsync, 1", "2, cuMemcpy2DAsync_v2, 1", "3, cuMemcpy2DAsync_v2, 2", "32767, cuMemcpy2DAsync_v2, 2", "32768, cuMemcpyAsync, 1"})
+  @CsvSource({
+    "1, cuMemcpyAsync, 1",
+    "2, cuMemcpy2DAsync_v2, 1",
+    "3, cuMemcpy2DAsync_v2, 2",
+    "32767, cuMemcpy2DAsync_v2, 2",
+    "32768, cuMemcpyAsync, 1"
+  })
   void aSmallQueuedUploadIsMadeOfRows(int size, String function, int times) {
     HostBuffer src = patterned(keep(device.allocatePinned(size)));
     DeviceBuffer dst = keep(device.allocate(size));
@@ -126,7 +132,9 @@ class DriverCallsTest extends CudaFixture {
     HostBuffer src = keep(device.allocatePinned(8));
     DeviceBuffer dst = keep(device.allocate(8));
     dst.copyFrom(src);
-    assertThat(callsOf(() -> dst.copyFrom(src))).contains("cuMemcpyAsync").doesNotContain("cuEventCreate");
+    assertThat(callsOf(() -> dst.copyFrom(src)))
+        .contains("cuMemcpyAsync")
+        .doesNotContain("cuEventCreate");
   }
 
   @Test

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The kernel loads in the background, and nothing waits for that. */
+/** How the kernel is compiled and loaded in the background. */
 @Tag(GpuTests.PROVIDER)
 class KernelLoadingTest extends CudaFixture {
   private final Logger logger = Logger.getLogger(DeviceContext.LOGGER_NAME);
@@ -56,19 +56,48 @@ class KernelLoadingTest extends CudaFixture {
     return keep(keep(openBackend()).devices().get(0).probes().orElseThrow().hold(held));
   }
 
+  private void compile() throws InterruptedException {
+    assertThat(tryCopy()).isFalse();
+    awaitLoaders();
+  }
+
+  @Test
+  void itDoesNotLoadBehindTheCallersOwnWork() throws InterruptedException {
+    HostBuffer result = keep(device.allocatePinned(KIB));
+    Probes.Gate gate = keep(probes(0).hold(stream.nativeHandle()));
+    compile();
+    assertThat(tryCopy()).isFalse();
+    assertThat(loaders()).isEmpty();
+    stream.copy(buffer, result);
+    gate.close();
+    stream.synchronize();
+    loadKernel();
+  }
+
+  @Test
+  void itLoadsInTheEndOnAStreamThatIsNeverIdle() throws InterruptedException {
+    assumeFalse(isReal(), "The real driver would hold up the test's own calls.");
+    Probes.Gate gate = keep(probes(0).hold(stream.nativeHandle()));
+    compile();
+    for (int call = 0; call < 200; call++) {
+      assertThat(tryCopy()).isFalse();
+    }
+    gate.close();
+    awaitLoaders();
+    keep(probes(0).hold(stream.nativeHandle()));
+    assertThat(tryCopy()).isTrue();
+  }
+
   @Test
   @Tag("slow")
-  void whileItWaitsForAnotherStreamCopiesGoOnAndClosingReturns() throws InterruptedException {
-    HostBuffer result = keep(device.allocatePinned(KIB));
+  void closingReturnsWhileItWaitsForAnotherLibrarysStream() throws InterruptedException {
     Probes.Gate gate = holdAnotherStream();
+    compile();
     assertThat(tryCopy()).isFalse();
     other.close();
-    stream.copy(buffer, result);
-    stream.synchronize();
     assertThat(loaders()).hasSize(1);
     gate.close();
     awaitLoaders();
-    assertHolds(result, pattern(KIB));
     assertThat(logged).isEmpty();
   }
 
@@ -82,12 +111,12 @@ class KernelLoadingTest extends CudaFixture {
   @Test
   void aDriverWithNoCompilerIsAskedOnceAndSaysWhy() throws InterruptedException {
     assumeFalse(isReal(), "It needs the fake driver.");
-    fake.inject("cuModuleLoadData", 221);
+    fake.inject("cuLinkAddData_v2", 221);
     for (int call = 0; call < 3; call++) {
       assertThat(tryCopy()).isFalse();
       awaitLoaders();
     }
-    assertThat(fake.takeCallNames()).containsOnlyOnce("cuModuleLoadData");
+    assertThat(fake.takeCallNames()).containsOnlyOnce("cuLinkAddData_v2");
     assertThat(logged)
         .singleElement()
         .asString()

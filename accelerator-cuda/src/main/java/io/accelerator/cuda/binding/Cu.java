@@ -66,6 +66,7 @@ public final class Cu {
   public static final int MEMPOOL_ATTR_RELEASE_THRESHOLD = 4;
   public static final int IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1;
   public static final int IPC_HANDLE_SIZE = 64;
+  public static final int JIT_INPUT_PTX = 1;
 
   public static final int STREAM_DEFAULT = 0;
   public static final int STREAM_NON_BLOCKING = 1;

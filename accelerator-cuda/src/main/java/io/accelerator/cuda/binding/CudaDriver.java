@@ -238,8 +238,24 @@ public interface CudaDriver {
     int cuEventElapsedTime_v2(long millisOut, long start, long end);
   }
 
-  /** Loading and launching kernels. Each call needs a context. */
+  /** Compiling, loading and launching kernels. Each call needs a context. */
   interface Kernels {
+    int cuLinkCreate_v2(int optionCount, long options, long optionValues, long linkOut);
+
+    int cuLinkAddData_v2(
+        long link,
+        int type,
+        long data,
+        long size,
+        long name,
+        int optionCount,
+        long options,
+        long optionValues);
+
+    int cuLinkComplete(long link, long codeOut, long sizeOut);
+
+    int cuLinkDestroy(long link);
+
     int cuModuleLoadData(long moduleOut, long image);
 
     int cuModuleGetFunction(long functionOut, long module, long name);

@@ -31,7 +31,11 @@ public final class BlockKernel {
   private final KernelReach reach;
   private final PieceTables tables;
 
-  public BlockKernel(GuardedStreams streams, CudaDriver.Kernels calls, PointerClassifier pointers, PeerAccess peers) {
+  public BlockKernel(
+      GuardedStreams streams,
+      CudaDriver.Kernels calls,
+      PointerClassifier pointers,
+      PeerAccess peers) {
     this.context = streams.context();
     this.streams = streams;
     this.calls = calls;
@@ -47,8 +51,7 @@ public final class BlockKernel {
       return false;
     }
     streams.captures().requireFree(stream, "cuLaunchKernel");
-    long function = loader.functionOrZero();
-    if (function == 0) {
+    if (loader.function() == 0 && loader.advance(() -> streams.isIdle(stream)) == 0) {
       return false;
     }
     Extent extent = Extent.of(pieces, count);
@@ -67,7 +70,7 @@ public final class BlockKernel {
     }
     try {
       int entries = write(table.values(), pieces, count, cut);
-      if (!tryLaunch(function, stream, src, dst, table.address(), entries)) {
+      if (!tryLaunch(loader.function(), stream, src, dst, table.address(), entries)) {
         return false;
       }
       recordEnd(table.event(), stream);

@@ -79,7 +79,9 @@ public final class CudaStreams implements Streams {
       long stream, long src, AddressInfo from, long dst, AddressInfo to, long size) {
     streams.captures().requireFree(stream, "cuMemcpyAsync");
     // Blocking calls use the streams that follow the default one, and need the lowest latency.
-    if (size >= SMALL_UPLOAD_BYTES || orderUploadAfterDefault(stream, from) || !tryUploadAsRows(stream, src, from, dst, to, size)) {
+    if (size >= SMALL_UPLOAD_BYTES
+        || orderUploadAfterDefault(stream, from)
+        || !tryUploadAsRows(stream, src, from, dst, to, size)) {
       copies.queue(stream, src, from, dst, to, size);
     }
   }
@@ -92,7 +94,10 @@ public final class CudaStreams implements Streams {
    * @return whether the stream needed that wait
    */
   private boolean orderUploadAfterDefault(long stream, AddressInfo from) {
-    Long marker = from.kind() == MemoryKind.DEVICE || orderedAfterDefault.isEmpty() ? null : orderedAfterDefault.get(stream);
+    Long marker =
+        from.kind() == MemoryKind.DEVICE || orderedAfterDefault.isEmpty()
+            ? null
+            : orderedAfterDefault.get(stream);
     if (marker == null) {
       return false;
     }
@@ -117,7 +122,8 @@ public final class CudaStreams implements Streams {
       return false;
     }
     try {
-      return size % 2 == 0 || queueRows(stream, src + size - 2, from, 1, dst + size - 2, to, 1, 1, 2);
+      return size % 2 == 0
+          || queueRows(stream, src + size - 2, from, 1, dst + size - 2, to, 1, 1, 2);
     } catch (RuntimeException | Error e) {
       streams.awaitQuietly(stream);
       throw e;
@@ -183,7 +189,16 @@ public final class CudaStreams implements Streams {
     return queueRows(stream, src, from, srcPitch, dst, to, dstPitch, rowBytes, rows);
   }
 
-  private boolean queueRows(long stream, long src, AddressInfo from, long srcPitch, long dst, AddressInfo to, long dstPitch, long rowBytes, long rows) {
+  private boolean queueRows(
+      long stream,
+      long src,
+      AddressInfo from,
+      long srcPitch,
+      long dst,
+      AddressInfo to,
+      long dstPitch,
+      long rowBytes,
+      long rows) {
     long copy = NativeScratch.claim();
     try {
       Structs.copyRows(copy, rowBytes, rows);

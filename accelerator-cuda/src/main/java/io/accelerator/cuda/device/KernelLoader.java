@@ -5,21 +5,22 @@ import io.accelerator.internal.util.DaemonThreads;
 import io.accelerator.internal.util.Uninterruptibly;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AcceleratorException.Kind;
-import io.accelerator.spi.HostMemory;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.function.LongUnaryOperator;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Loads the kernel that copies blocks on first use. Loading compiles it, and waits for every stream
- * of the device, so it runs on a thread of its own.
+ * Gets the kernel that copies blocks ready, in two steps that each run on a thread of their own.
+ *
+ * <ol>
+ *   <li>The first use starts to compile it, which is slow but holds nothing up.
+ *   <li>A later use loads it. That is quick on an idle device, but it waits for every stream, and
+ *       meanwhile the driver holds up the calls of all other threads. So it is put off until the
+ *       caller's stream is idle. The driver has no harmless way to ask about the other streams.
+ * </ol>
  *
  * <p>The loader has its own reference to the primary context. If the device closes while the driver
  * is still loading, the thread unloads the kernel and gives up that reference when it can.
@@ -31,6 +32,12 @@ final class KernelLoader {
   /** Ample time to compile. A load that takes longer is waiting for another library's work. */
   private static final Duration CLOSE_WAIT = Duration.ofSeconds(1);
 
+  /** Ample time to load on an idle device. */
+  private static final Duration LOAD_WAIT = Duration.ofMillis(20);
+
+  /** A stream may never be idle. After this many calls, one pause costs less than going without. */
+  private static final int MAX_BUSY_CALLS = 128;
+
   /** How long after running out of memory or threads a load is tried again. */
   private static final Duration RETRY_DELAY = Duration.ofSeconds(1);
 
@@ -38,9 +45,11 @@ final class KernelLoader {
   private final CudaDriver.Kernels calls;
   private volatile long function;
 
-  // Guarded by this. While there is a thread, it alone uses the module.
+  // Guarded by this. While there is a thread, it alone uses the code and the module.
   private @Nullable Thread thread;
+  private byte @Nullable [] code;
   private long module;
+  private int busyCalls;
   private long nextTry = System.nanoTime();
   private boolean failedForGood;
   private boolean reported;
@@ -51,30 +60,50 @@ final class KernelLoader {
     this.calls = calls;
   }
 
-  /** Returns the kernel. Until it is there, this returns 0 and sees that it is being loaded. */
-  long functionOrZero() {
-    if (function == 0) {
-      startIfDue();
+  /** Returns the kernel, or 0 if it is not loaded. */
+  long function() {
+    return function;
+  }
+
+  /** Starts the next step if it is due, and returns {@link #function()}. */
+  long advance(BooleanSupplier streamIsIdle) {
+    Thread loading = startIfDue(streamIsIdle);
+    if (loading != null) {
+      // Work that the caller queued before the load began would prolong it.
+      Uninterruptibly.await(LOAD_WAIT, nanos -> hasEnded(loading, nanos));
     }
     return function;
   }
 
-  private synchronized void startIfDue() {
-    if (function == 0 && thread == null && !failedForGood && System.nanoTime() - nextTry >= 0) {
-      try {
-        Thread started = THREADS.newThread(this::load);
-        started.start();
-        thread = started;
-      } catch (OutOfMemoryError noThread) {
-        noteFailure(noThread);
-      }
+  /** Returns the thread if it has just started to load. */
+  private synchronized @Nullable Thread startIfDue(BooleanSupplier streamIsIdle) {
+    if (function != 0 || thread != null || failedForGood || System.nanoTime() - nextTry < 0) {
+      return null;
+    }
+    byte[] compiled = code;
+    if (compiled == null) {
+      start(() -> code = new KernelCompiler(context, calls).compile(KERNEL + ".ptx"));
+      return null;
+    }
+    if (streamIsIdle.getAsBoolean() || ++busyCalls > MAX_BUSY_CALLS) {
+      start(() -> load(compiled));
+    }
+    return thread;
+  }
+
+  private void start(Runnable step) {
+    try {
+      Thread started = THREADS.newThread(() -> run(step));
+      started.start();
+      thread = started;
+    } catch (OutOfMemoryError noThread) {
+      noteFailure(noThread);
     }
   }
 
-  private void load() {
+  private void run(Runnable step) {
     try {
-      module = withText(readPtx(), this::loadModule);
-      function = withText(KERNEL.getBytes(StandardCharsets.US_ASCII), this::findFunction);
+      step.run();
     } catch (RuntimeException | OutOfMemoryError e) {
       noteFailure(e);
     } finally {
@@ -82,32 +111,20 @@ final class KernelLoader {
     }
   }
 
-  private long loadModule(long ptx) {
-    return context.create("cuModuleLoadData", out -> calls.cuModuleLoadData(out, ptx));
+  private void load(byte[] compiled) {
+    module = KernelCompiler.inNativeMemory(compiled, this::loadModule);
+    function =
+        KernelCompiler.inNativeMemory(
+            KERNEL.getBytes(StandardCharsets.US_ASCII), this::findFunction);
+  }
+
+  private long loadModule(long image) {
+    return context.create("cuModuleLoadData", out -> calls.cuModuleLoadData(out, image));
   }
 
   private long findFunction(long name) {
     return context.create(
         "cuModuleGetFunction", out -> calls.cuModuleGetFunction(out, module, name));
-  }
-
-  private static byte[] readPtx() {
-    try (InputStream in = KernelLoader.class.getResourceAsStream(KERNEL + ".ptx")) {
-      return Objects.requireNonNull(in, "The provider's jar lacks its PTX file.").readAllBytes();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  /** Makes a call with the address of a C string. */
-  private static long withText(byte[] text, LongUnaryOperator call) {
-    long address = HostMemory.allocate(text.length + 1L);
-    try {
-      HostMemory.asByteBuffer(address, text.length + 1).put(text).put((byte) 0);
-      return call.applyAsLong(address);
-    } finally {
-      HostMemory.free(address);
-    }
   }
 
   private synchronized void noteFailure(Throwable failure) {

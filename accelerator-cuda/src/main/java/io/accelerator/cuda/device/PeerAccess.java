@@ -87,7 +87,8 @@ public final class PeerAccess {
       case Cu.ERROR_PEER_ACCESS_UNSUPPORTED,
           Cu.ERROR_TOO_MANY_PEERS,
           Cu.ERROR_NOT_SUPPORTED,
-          Cu.ERROR_OUT_OF_MEMORY -> false;
+          Cu.ERROR_OUT_OF_MEMORY ->
+          false;
       default -> {
         context.check(status, "cuCtxEnablePeerAccess");
         yield true;

@@ -110,7 +110,8 @@ final class PieceTables {
     }
 
     private void dropFinishedEvents() {
-      for (Iterator<Long> events = eventByStream.values().iterator(); reserved == 0 && events.hasNext(); ) {
+      for (Iterator<Long> events = eventByStream.values().iterator();
+          reserved == 0 && events.hasNext(); ) {
         long event = events.next();
         if (DriverEvents.isDone(context, event)) {
           events.remove();

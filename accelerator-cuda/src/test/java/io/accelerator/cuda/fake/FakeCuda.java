@@ -278,6 +278,7 @@ public final class FakeCuda {
       space.reservations.keySet().forEach(base -> left.add("reservation"));
       vmm.handles.keySet().forEach(handle -> left.add("VMM handle"));
       pools.pools.keySet().forEach(handle -> left.add("pool"));
+      kernels.links.keySet().forEach(handle -> left.add("link"));
       kernels.modules.keySet().forEach(handle -> left.add("module"));
       streams.streams.keySet().forEach(handle -> left.add("stream"));
       streams.events.keySet().forEach(handle -> left.add("event"));

@@ -2,7 +2,9 @@ package io.accelerator.cuda.fake;
 
 import io.accelerator.cuda.fake.FakeScheduler.Queue;
 import io.accelerator.spi.HostMemory;
+import java.nio.ByteBuffer;
 import java.nio.LongBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -25,6 +27,8 @@ final class FakeKernels {
   /** A module's kernel has the handle after the module's own. */
   final Map<Long, Module> modules = new HashMap<>();
 
+  final Map<Long, StringBuilder> links = new HashMap<>();
+  private final Map<Long, ByteBuffer> linked = new HashMap<>();
   private final FakeDevices devices;
   private final FakeAddressSpace space;
   private final FakeStreams streams;
@@ -39,13 +43,49 @@ final class FakeKernels {
     this.work = work;
   }
 
-  void cuModuleLoadData(long out, long image) {
-    long context = devices.context();
-    String ptx = RawPointers.getString(image);
+  void cuLinkCreate_v2(int optionCount, long options, long optionValues, long out) {
+    devices.context();
+    nextHandle += 2;
+    links.put(nextHandle, new StringBuilder());
+    RawPointers.putLong(out, nextHandle);
+  }
+
+  void cuLinkAddData_v2(
+      long link,
+      int type,
+      long data,
+      long size,
+      long name,
+      int optionCount,
+      long options,
+      long optionValues) {
+    String ptx = RawPointers.getString(data);
+    FakeDriverError.unlessValid(type == 1 && size == ptx.length() + 1);
     Matcher version = Pattern.compile("(?m)^\\.version (\\S+)$").matcher(ptx);
     FakeDriverError.unless(version.find(), INVALID_PTX);
     FakeDriverError.unless(
         Double.parseDouble(version.group(1)) <= NEWEST_PTX, UNSUPPORTED_PTX_VERSION);
+    links.get(link).append(ptx);
+  }
+
+  /** The machine code is the same text, which lives as long as the link. */
+  void cuLinkComplete(long link, long codeOut, long sizeOut) {
+    byte[] text = links.get(link).toString().getBytes(StandardCharsets.US_ASCII);
+    ByteBuffer code = ByteBuffer.allocateDirect(text.length).put(0, text);
+    linked.put(link, code);
+    RawPointers.putLong(codeOut, HostMemory.addressOf(code));
+    RawPointers.putLong(sizeOut, text.length);
+  }
+
+  void cuLinkDestroy(long link) {
+    FakeDriverError.ifNull(links.remove(link), FakeDriverError.INVALID_HANDLE);
+    linked.remove(link);
+  }
+
+  /** Unlike the real driver, this lets other threads' calls through while it waits. */
+  void cuModuleLoadData(long out, long image) {
+    long context = devices.context();
+    String ptx = RawPointers.getString(image);
     work.awaitDevice(devices.current());
     nextHandle += 2;
     modules.put(nextHandle, new Module(context, ptx));
