@@ -6,6 +6,7 @@ import io.accelerator.model.AddressInfo;
 import java.util.ArrayList;
 import java.util.concurrent.Semaphore;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,10 @@ public final class ArrayStager {
   private static final long SMALLEST_PARALLEL = 2 << 20;
 
   private static final long BYTES_PER_THREAD = 512 << 10;
+
+  // The threads of a SharedUpload. Their start costs less, since they make no driver call.
+  private static final long BYTES_PER_SHARER = 384 << 10;
+  private static final int MAX_SHARING = 4;
 
   /**
    * Each piece costs the device some microseconds, so there are only enough to overlap its work
@@ -56,7 +61,13 @@ public final class ArrayStager {
   }
 
   void upload(HostData src, long dst, AddressInfo to) {
-    run(src, pieceSize(src.size()), (buffer, pieces) -> buffer.upload(pieces, src, dst, to));
+    long size = src.size();
+    int sharing = (int) Math.min(Math.min(maxThreads, MAX_SHARING), size / BYTES_PER_SHARER);
+    if (sharing > 1 && size <= 2 * chunkSize) {
+      acquireAndWork(buffer -> buffer.uploadShared(src, dst, to, sharing - 1));
+    } else {
+      run(src, pieceSize(size), (buffer, pieces) -> buffer.upload(pieces, src, dst, to));
+    }
   }
 
   void download(long src, AddressInfo from, DownloadTarget dst) {
@@ -78,9 +89,9 @@ public final class ArrayStager {
     int threads =
         size < SMALLEST_PARALLEL ? 1 : (int) Math.min(maxThreads, size / BYTES_PER_THREAD);
     PieceCursor pieces = new PieceCursor(size, pieceSize);
+    Consumer<DoubleBuffer> copyPieces = buffer -> work.accept(buffer, pieces);
     if (threads == 1) {
-      bufferPermits.acquireUninterruptibly();
-      workOnBuffer(pieces, work);
+      acquireAndWork(copyPieces);
       return;
     }
     ParallelCopy parallel =
@@ -88,13 +99,18 @@ public final class ArrayStager {
             device.checked().workers(),
             pieces,
             () -> hostSide.admitsHelper() && bufferPermits.tryAcquire(),
-            () -> workOnBuffer(pieces, work));
+            () -> workOnBuffer(copyPieces));
     bufferPermits.acquireUninterruptibly();
     parallel.run(threads - 1);
   }
 
+  private void acquireAndWork(Consumer<DoubleBuffer> work) {
+    bufferPermits.acquireUninterruptibly();
+    workOnBuffer(work);
+  }
+
   /** Does the work on a double buffer, and releases the permit that the caller acquired. */
-  private void workOnBuffer(PieceCursor pieces, BiConsumer<DoubleBuffer, PieceCursor> work) {
+  private void workOnBuffer(Consumer<DoubleBuffer> work) {
     try {
       DoubleBuffer buffer = takeIdle();
       if (buffer == null) {
@@ -103,7 +119,7 @@ public final class ArrayStager {
       boolean failed = true;
       try {
         buffer.awaitEarlierUse();
-        work.accept(buffer, pieces);
+        work.accept(buffer);
         failed = false;
       } finally {
         giveBack(buffer, failed);

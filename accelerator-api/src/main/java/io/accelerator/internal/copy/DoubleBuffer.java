@@ -20,6 +20,9 @@ import io.accelerator.model.MemoryKind;
  * each could deadlock.
  */
 final class DoubleBuffer {
+  /** What the CPU can write during the shortest wait for the device. */
+  private static final long PREFETCH_BYTES = 64 << 10;
+
   private final CheckedDevice checked;
   private final StreamCalls calls;
   private final StreamWaiter waiter;
@@ -32,6 +35,9 @@ final class DoubleBuffer {
   private final long[] markers = new long[2];
 
   private final boolean[] marked = new boolean[2];
+
+  /** The chunk that the next upload starts in. */
+  private int firstChunk;
 
   /** Whether a failed copy may still be using the chunks. */
   private boolean mayBeInUse;
@@ -85,7 +91,7 @@ final class DoubleBuffer {
 
   /** Packs pieces into a chunk until it is full, since a marker costs as much as a small copy. */
   void upload(PieceCursor pieces, HostData src, long dst, AddressInfo to) {
-    int chunk = 0;
+    int chunk = firstChunk;
     long used = 0;
     for (long at = pieces.claim(); at >= 0; at = pieces.claim()) {
       long length = pieces.lengthAt(at);
@@ -99,6 +105,26 @@ final class DoubleBuffer {
       calls.copy(stream.handle(), address(chunk) + used, memory, dst + at, to, length);
       used += length;
     }
+    if (used == src.size() && used > PREFETCH_BYTES) {
+      prefetchForNextUpload(chunk ^ 1);
+    }
+    stream.synchronize();
+  }
+
+  /**
+   * The first write to a cache line that the device has read is slow, and takes about half of a 128
+   * KiB upload. So those writes are made in the idle chunk, while the device reads the other.
+   */
+  private void prefetchForNextUpload(int idleChunk) {
+    NativeMemory.fill(address(idleChunk), PREFETCH_BYTES, (byte) 0);
+    firstChunk = idleChunk;
+  }
+
+  /** Uploads what fits in both chunks together, with helper threads that share this buffer. */
+  void uploadShared(HostData src, long dst, AddressInfo to, int helpers) {
+    SharedUpload.Sender sender =
+        (at, length) -> calls.copy(stream.handle(), base + at, memory, dst + at, to, length);
+    new SharedUpload(src, base, sender).run(checked.workers(), helpers);
     stream.synchronize();
   }
 

@@ -68,7 +68,11 @@ public final class FileCopies {
     src.enter();
     try {
       file.requireWritable();
-      storeHeadFirst(src, channel, position);
+      if (src.size() <= HEAD_BYTES) {
+        store(src, 0, file);
+      } else {
+        storeHeadFirst(src, channel, position);
+      }
       succeeded = true;
     } catch (UncheckedIOException e) {
       throw e.getCause();
@@ -86,12 +90,10 @@ public final class FileCopies {
   private void storeHeadFirst(BufferView src, FileChannel channel, long position)
       throws IOException {
     long before = channel.position();
-    long head = Math.min(HEAD_BYTES, src.size());
-    store(src, 0, new FileRange(channel, position, head, /* inOrder= */ true));
-    if (head < src.size()) {
-      boolean appends = channel.position() != before;
-      store(src, head, new FileRange(channel, position + head, src.size() - head, appends));
-    }
+    store(src, 0, new FileRange(channel, position, HEAD_BYTES, true));
+    boolean appends = channel.position() != before;
+    long rest = src.size() - HEAD_BYTES;
+    store(src, HEAD_BYTES, new FileRange(channel, position + HEAD_BYTES, rest, appends));
   }
 
   private void store(BufferView src, long from, FileRange file) {

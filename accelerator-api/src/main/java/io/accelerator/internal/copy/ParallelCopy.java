@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * has not started.
  */
 final class ParallelCopy {
+  /** A helper's last piece is usually done sooner than a parked caller would wake. */
+  private static final long SPIN_NANOS = 100_000;
+
   private final WorkerPools workers;
   private final PieceCursor pieces;
   private final BooleanSupplier admitHelper;
@@ -33,14 +36,18 @@ final class ParallelCopy {
     this.work = work;
   }
 
+  void run(int helpers) {
+    run(helpers, work);
+  }
+
   /**
    * Returns once no thread is working. The caller's own failure is thrown before a helper's, since
    * its interrupt closes a file under the helpers.
    */
-  void run(int helpers) {
+  void run(int helpers, Runnable callersWork) {
     startHelpers(helpers);
     try {
-      work.run();
+      callersWork.run();
     } finally {
       pieces.abandon();
       awaitHelpers();
@@ -53,7 +60,12 @@ final class ParallelCopy {
 
   private void awaitHelpers() {
     try {
-      working.awaitAdvance(working.arriveAndDeregister());
+      int phase = working.arriveAndDeregister();
+      long start = System.nanoTime();
+      while (!working.isTerminated() && System.nanoTime() - start < SPIN_NANOS) {
+        Thread.onSpinWait();
+      }
+      working.awaitAdvance(phase);
     } catch (OutOfMemoryError heapIsFull) {
       while (!working.isTerminated()) {
         Thread.onSpinWait(); // The helpers use the caller's buffer until they end.
