@@ -25,6 +25,7 @@ class BlocksTest extends FakeBackendFixture {
   private static final int BYTES = 160;
 
   /** A list, and the index in its whole allocation of each of its bytes. */
+  @SuppressWarnings("ArrayRecordComponent") // Samples are never compared.
   private record Sample(MemoryBuffer allocation, Blocks blocks, int[] bytes) {
     boolean isDisjoint() {
       return Arrays.stream(bytes).distinct().count() == bytes.length;
@@ -158,6 +159,25 @@ class BlocksTest extends FakeBackendFixture {
   }
 
   @Test
+  void aListReusesItsPiecesOnlyWithAnEqualRange() {
+    Blocks blocks = Blocks.of(onDevice(new byte[] {1, 2, 3}), 1, new int[] {2, 0});
+    DeviceBuffer packed = device().allocate(4);
+    DeviceStream stream = device().createStream();
+
+    stream.copyBlocks(blocks, Blocks.of(device().allocate(2)));
+    stream.copyBlocks(blocks, Blocks.of(packed.slice(0, 2)));
+    stream.copyBlocks(blocks, Blocks.of(packed).slice(2, 2));
+    stream.copyBlocks(Blocks.of(packed).slice(1, 2), blocks);
+    stream.copyBlocks(Blocks.of(packed.slice(0, 2)).slice(0, 1), blocks);
+    stream.synchronize();
+    List<Object> pieces =
+        backend.calls("tryCopyBlocks").stream().map(call -> call.arguments().get(5)).toList();
+    assertThat(pieces).hasSize(4).element(1).isSameAs(pieces.get(0));
+    assertThat(peek(packed)).containsExactly(3, 1, 3, 1);
+    assertThat(peek(blocks.buffer())).containsExactly(3, 2, 3);
+  }
+
+  @Test
   void badListsAreRefused() {
     DeviceBuffer buffer = device().allocate(10);
     Class<IndexOutOfBoundsException> outside = IndexOutOfBoundsException.class;
@@ -239,7 +259,8 @@ class BlocksTest extends FakeBackendFixture {
     int count = 1 << 20;
     try (Accelerator host =
             Accelerator.builder().provider(FakeProvider.of(new FakeBackend(0))).open();
-        DeviceBuffer buffer = holding(host.defaultDevice().allocate(2 * count), randomBytes(count));
+        DeviceBuffer buffer =
+            holding(host.defaultDevice().allocate(2L * count), randomBytes(count));
         DeviceStream stream = host.defaultDevice().createStream()) {
       int[] backwards = IntStream.range(0, count).map(i -> 2 * count - 1 - i).toArray();
 

@@ -169,7 +169,10 @@ class StatisticsTest extends FakeBackendFixture {
             }
           }
         };
-    Stream.generate(() -> BackgroundCall.start(work)).limit(4).toList().forEach(BackgroundCall::join);
+    Stream.generate(() -> BackgroundCall.start(work))
+        .limit(4)
+        .toList()
+        .forEach(BackgroundCall::join);
 
     DeviceStatistics statistics = device().statistics();
     assertThat(statistics.bytesToDevice()).isEqualTo(4 * 200 * 8);

@@ -4,13 +4,21 @@ import java.lang.ref.WeakReference;
 
 /**
  * A checked copy between two lists of ranges, cut into the pieces that {@code
- * Streams.tryCopyBlocks} takes. Pieces that are neighbours on both sides are merged.
+ * Streams.tryCopyBlocks} takes. Pieces that are neighbours on both sides are merged. The list with
+ * more ranges keeps the plan, for the next copy with the other list.
  */
 final class BlockCopyPlan {
-  /** Weak, since the source has a last plan of its own, and the chain could grow without end. */
-  private final WeakReference<BlockLayout> source;
+  /** Weak, since that list has plans of its own, and the chain could grow without end. */
+  private final WeakReference<BlockLayout> otherList;
 
-  private final long distance;
+  /** The offset of the other list's only range, or -1. Such a list is often made for each call. */
+  private final long otherOffset;
+
+  private final long otherSize;
+
+  /** The last distance at which the two lists were found not to overlap. */
+  private volatile long checkedDistance;
+
   private final long size;
   private final long[] pieces;
   private final int count;
@@ -22,13 +30,28 @@ final class BlockCopyPlan {
    * @throws IllegalArgumentException if the destination overlaps itself or the source
    */
   static BlockCopyPlan of(BlockLayout src, BlockLayout dst, long distance) {
-    BlockCopyPlan plan = dst.lastPlan;
-    if (plan == null || !plan.source.refersTo(src) || plan.distance != distance) {
+    boolean keptBySource = src.count() > dst.count();
+    BlockLayout other = keptBySource ? dst : src;
+    BlockCopyPlan plan = keptBySource ? src.planAsSource : dst.planAsDestination;
+    if (plan == null || !plan.isFor(other)) {
       requireNoOverlap(src, dst, distance);
-      plan = new BlockCopyPlan(src, dst, distance);
-      dst.lastPlan = plan;
+      plan = new BlockCopyPlan(src, dst, other, distance);
+      if (keptBySource) {
+        src.planAsSource = plan;
+      } else {
+        dst.planAsDestination = plan;
+      }
+    } else if (plan.checkedDistance != distance) {
+      requireNoOverlap(src, dst, distance);
+      plan.checkedDistance = distance;
     }
     return plan;
+  }
+
+  private boolean isFor(BlockLayout other) {
+    return other.count() == 1
+        ? other.offset(0) == otherOffset && other.size() == otherSize
+        : otherList.refersTo(other);
   }
 
   private static void requireNoOverlap(BlockLayout src, BlockLayout dst, long distance) {
@@ -45,9 +68,11 @@ final class BlockCopyPlan {
     }
   }
 
-  private BlockCopyPlan(BlockLayout src, BlockLayout dst, long distance) {
-    this.source = new WeakReference<>(src);
-    this.distance = distance;
+  private BlockCopyPlan(BlockLayout src, BlockLayout dst, BlockLayout other, long distance) {
+    otherList = new WeakReference<>(other);
+    otherOffset = other.count() == 1 ? other.offset(0) : -1;
+    otherSize = other.size();
+    checkedDistance = distance;
     size = src.size();
     pieces = new long[3 * (src.count() + dst.count())];
     int used = 0;

@@ -24,8 +24,9 @@ public final class BlockLayout {
 
   private volatile @Nullable SortedRanges sorted;
 
-  /** The plan of the last copy to these ranges, which the next is likely to repeat. */
-  volatile @Nullable BlockCopyPlan lastPlan;
+  // The last plans in which this list had the more ranges. The next copy is likely to repeat one.
+  volatile @Nullable BlockCopyPlan planAsSource;
+  volatile @Nullable BlockCopyPlan planAsDestination;
 
   private BlockLayout(long[] offsets, long[] positions, boolean knownDisjoint) {
     this.offsets = offsets;
