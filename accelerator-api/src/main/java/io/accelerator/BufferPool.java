@@ -69,7 +69,8 @@ public final class BufferPool<T extends MemoryBuffer> implements AutoCloseable {
   /**
    * Sets the spill hook, in place of any earlier one. A request that finds no memory calls it with
    * its size before it waits or fails, so that the hook can close buffers. The request calls it
-   * again if the hook closed too little, when its turn comes, and twice a second while it is the first waiter.
+   * again if the hook closed too little, when its turn comes, and twice a second while it is the
+   * first waiter.
    *
    * <p>The hook runs on the requesting thread with no lock held, so several threads may run it at
    * once. What it throws, the request throws. It may allocate from this pool: such a request

@@ -73,8 +73,8 @@ public abstract sealed class MemoryBuffer implements AutoCloseable
    * another process. The view must be closed, and stays usable until then.
    *
    * <p>Closing the buffer that owns the memory still refuses new use of that buffer at once, and
-   * then <b>waits until the view is closed</b>. Closing a stream-ordered or pooled buffer does not wait: its
-   * memory is released once the view is closed. Closing the accelerator closes the view.
+   * then <b>waits until the view is closed</b>. Closing a stream-ordered or pooled buffer does not
+   * wait: its memory is released once the view is closed. Closing the accelerator closes the view.
    */
   public abstract MemoryBuffer retain();
 

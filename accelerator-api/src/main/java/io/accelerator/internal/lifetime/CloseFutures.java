@@ -6,7 +6,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** The pending futures of {@code closeAsync()}, which closing the accelerator waits for or fails. */
+/**
+ * The pending futures of {@code closeAsync()}, which closing the accelerator waits for or fails.
+ */
 @SuppressWarnings("CollectionUndefinedEquality") // Futures are meant to compare by identity.
 public final class CloseFutures {
   private final Set<CompletableFuture<Void>> pending = ConcurrentHashMap.newKeySet();

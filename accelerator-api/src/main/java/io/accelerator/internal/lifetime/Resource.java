@@ -341,11 +341,6 @@ public abstract class Resource {
     return Long.hashCode(id);
   }
 
-  @Override
-  public final boolean equals(@Nullable Object other) {
-    return this == other;
-  }
-
   /** Names the resource in errors and in the leak report. */
   @Override
   public abstract String toString();

@@ -3,7 +3,9 @@ package io.accelerator.internal.memory;
 import io.accelerator.internal.host.WorkerPools;
 import io.accelerator.internal.lifetime.CloseGuard;
 import io.accelerator.internal.lifetime.Resource;
+import io.accelerator.internal.lifetime.ResourceRegistry;
 import io.accelerator.internal.memory.PendingWork.Use;
+import io.accelerator.internal.stream.DeviceState;
 import io.accelerator.internal.stream.StreamState;
 import java.util.List;
 import java.util.Map;
@@ -13,8 +15,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import io.accelerator.internal.stream.DeviceState;
-import io.accelerator.internal.lifetime.ResourceRegistry;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +40,10 @@ public final class AsyncClose {
   /** The buffers of one launch share a future, since a driver blocks once its queue is full. */
   private final Map<StreamState, Watch> latest = new ConcurrentHashMap<>();
 
-  AsyncClose(Function<@Nullable DeviceState, Executor> freeThreads, ResourceRegistry registry, WorkerPools workers) {
+  AsyncClose(
+      Function<@Nullable DeviceState, Executor> freeThreads,
+      ResourceRegistry registry,
+      WorkerPools workers) {
     this.freeThreads = freeThreads;
     this.registry = registry;
     this.workers = workers;
@@ -79,7 +82,10 @@ public final class AsyncClose {
               .thenCompose(released -> after(workEnded.get(), owner, owner::finishAfterWork)));
     }
     CompletableFuture<Void> closed =
-        closing.unused().thenRun(owner::announceClosing).thenCompose(unused -> after(workEnded.get(), owner, owner::closeAndWait));
+        closing
+            .unused()
+            .thenRun(owner::announceClosing)
+            .thenCompose(unused -> after(workEnded.get(), owner, owner::closeAndWait));
     // Another closer may release the buffer first.
     return forUser(closing.released().acceptEither(closed, done -> {}));
   }

@@ -135,7 +135,9 @@ public class MemoryOwner extends Resource {
     return steps;
   }
 
-  /** Returns whether a release would wait for no work. A driver's free waits for its whole device. */
+  /**
+   * Returns whether a release would wait for no work. A driver's free waits for its whole device.
+   */
   public final boolean isReleasableAtOnce(Predicate<DeviceState> isIdle) {
     boolean needsDriver;
     synchronized (this) {
@@ -173,7 +175,7 @@ public class MemoryOwner extends Resource {
 
   protected final void closeDependents() {
     if (dependents == null) {
-      return; // Saves the monitor, which is a tenth of a pooled buffer's cost.
+      return; // Saves a pooled buffer the monitor.
     }
     for (MemoryOwner next = anyDependent(); next != null; next = anyDependent()) {
       next.closeOrKeep();

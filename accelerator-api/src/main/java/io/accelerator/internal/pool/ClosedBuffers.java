@@ -4,7 +4,6 @@ import io.accelerator.internal.lifetime.Cleanup;
 import io.accelerator.internal.memory.PendingWork.Use;
 import io.accelerator.internal.stream.StreamState;
 import io.accelerator.internal.util.MemoryObserver;
-import io.accelerator.model.AcceleratorException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -54,7 +53,8 @@ final class ClosedBuffers {
       }
     }
     passFence(buffer);
-    Cleanup.releaseOrWarn("pooled memory", isDueToCollect() ? this::collectInPassing : this::giveBackReady);
+    Cleanup.releaseOrWarn(
+        "pooled memory", isDueToCollect() ? this::collectInPassing : this::giveBackReady);
   }
 
   /** Buffers of one launch share a marker, since a driver blocks once its queue is full. */
@@ -175,19 +175,21 @@ final class ClosedBuffers {
       return fence.marker.isPresent()
           ? stream.device().calls().queryEvent(fence.marker.getAsLong())
           : isIdle(stream);
-    } catch (AcceleratorException e) {
+    } catch (RuntimeException e) {
       return stream.device().health().isLost();
     }
   }
 
-  /** A closed stream, or one of a lost device, runs no more work. A refused query proves nothing. */
+  /**
+   * A closed stream, or one of a lost device, runs no more work. A refused query proves nothing.
+   */
   private static boolean isIdle(StreamState stream) {
     if (!stream.tryUseHandle()) {
       return true;
     }
     try {
       return stream.isIdle();
-    } catch (AcceleratorException e) {
+    } catch (RuntimeException e) {
       return stream.device().health().isLost();
     } finally {
       stream.leaveHandle();

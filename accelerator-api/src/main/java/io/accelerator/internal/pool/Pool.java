@@ -185,8 +185,9 @@ public final class Pool extends Resource {
   private void freeOrGiveUp(Slab slab) {
     try {
       source.free(slab);
-    } catch (AcceleratorException e) {
-      if (Cleanup.hasFreedNothing(e)) {
+    } catch (RuntimeException e) {
+      // The JDK refuses to free host memory that a channel is reading or writing.
+      if (Cleanup.hasFreedNothing(e) || source.kind() == MemoryKind.HOST) {
         throw e;
       }
       Cleanup.warn(this, e); // The slab may be gone, so it is neither used nor freed again.

@@ -148,7 +148,8 @@ final class PoolRequest {
 
   private void beginWait() {
     if (wait == null) {
-      wait = FlightEvents.beginPoolWait(pool.device.index(), pool.source.kind(), size, ledger.limit());
+      wait =
+          FlightEvents.beginPoolWait(pool.device.index(), pool.source.kind(), size, ledger.limit());
     }
   }
 
@@ -230,7 +231,9 @@ final class PoolRequest {
     LongConsumer hook = pool.spillHook;
     boolean due =
         hookHasRun
-            ? hasTurn && !mayFitSoon && (hookMayHelp || System.nanoTime() - lastSpill > RESPILL_NANOS)
+            ? hasTurn
+                && !mayFitSoon
+                && (hookMayHelp || System.nanoTime() - lastSpill > RESPILL_NANOS)
             : !(hasTurn && wasFreeingSlabs && mayFitSoon);
     if (hook == null || fromHook || !due) {
       return false;
@@ -281,15 +284,13 @@ final class PoolRequest {
   }
 
   private AcceleratorException exhausted(String advice) {
-    String driver =
-        refusal == null
-            ? ""
-            : " The driver refused more: " + refusal.getMessage();
-    AcceleratorException failure = new AcceleratorException(
-        Kind.OUT_OF_MEMORY,
-        "Cannot allocate %s bytes from %s: %s. %s.%s"
-            .formatted(size, pool, ledger.describeUse(), advice, driver),
-        refusal);
+    String driver = refusal == null ? "" : " The driver refused more: " + refusal.getMessage();
+    AcceleratorException failure =
+        new AcceleratorException(
+            Kind.OUT_OF_MEMORY,
+            "Cannot allocate %s bytes from %s: %s. %s.%s"
+                .formatted(size, pool, ledger.describeUse(), advice, driver),
+            refusal);
     return FlightEvents.allocationFailed(pool.device.index(), pool.source.kind(), size, failure);
   }
 }

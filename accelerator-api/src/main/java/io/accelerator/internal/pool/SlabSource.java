@@ -37,8 +37,7 @@ final class SlabSource {
   /** Allocates a slab. One thread at a time calls this. */
   Slab allocate(long size) {
     long padded = size + padding;
-    long base =
- isPageable() ? allocatePageable(padded) : checked.allocate(kind, padded);
+    long base = isPageable() ? allocatePageable(padded) : checked.allocate(kind, padded);
     Slab slab = new Slab(base, size, padding);
     if (slab.start() - base <= padding) {
       return slab;
