@@ -69,7 +69,6 @@ class HazardOracleTest {
   }
 
   private final class Program {
-    final Accelerator accelerator;
     final Random random;
     final List<String> log = new ArrayList<>();
     final List<MemoryBuffer> buffers = new ArrayList<>();
@@ -88,7 +87,6 @@ class HazardOracleTest {
     boolean stopped;
 
     Program(Accelerator accelerator, int seed) {
-      this.accelerator = accelerator;
       random = new Random(seed * 0x9E3779B97F4A7C15L);
       log.add("seed " + seed);
       for (int i = 0; i < PINNED; i++) {

@@ -4,6 +4,7 @@ import io.accelerator.sim.internal.hazard.Access.Kind;
 import io.accelerator.sim.internal.hazard.AccessHistory.Entry;
 import io.accelerator.sim.internal.hazard.Hazard.Use;
 import io.accelerator.sim.internal.hazard.Timeline.Point;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -110,9 +111,10 @@ final class MemoryChecks {
 
   /** Throws the hazard of a kernel that a wait has just covered, if no call has thrown it. */
   void raiseUnreported(Point awaited) {
-    for (PendingKernel kernel : unreported.values()) {
+    for (Iterator<PendingKernel> kernels = unreported.values().iterator(); kernels.hasNext(); ) {
+      PendingKernel kernel = kernels.next();
       if (awaited.isBehind(kernel.point) && kernel.found != null) {
-        unreported.remove(kernel.point.timeline);
+        kernels.remove();
         throw kernel.found.toException();
       }
     }
