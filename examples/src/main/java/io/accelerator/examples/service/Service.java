@@ -54,6 +54,7 @@ final class Service {
   private final Semaphore requests = new Semaphore(ALL_PERMITS);
 
   private volatile boolean shuttingDown;
+  private volatile boolean released;
 
   /** Starts a service, which closes the kernel when it shuts down. */
   Service(Device device, Kernel kernel, Budget budget) {
@@ -141,25 +142,28 @@ final class Service {
       return false;
     }
     try {
-      for (DeviceStream stream : streams) {
-        if (!awaitIdle(stream, deadline)) {
-          return false;
-        }
+      if (!released && awaitIdle(deadline)) {
+        deviceStates.close();
+        hostStates.close();
+        replies.close();
+        streams.forEach(DeviceStream::close);
+        kernel.close();
+        released = true;
       }
-      deviceStates.close();
-      hostStates.close();
-      replies.close();
-      streams.forEach(DeviceStream::close);
-      kernel.close();
-      return true;
+      return released;
     } finally {
       requests.release(ALL_PERMITS);
     }
   }
 
-  private boolean awaitIdle(DeviceStream stream, Deadline deadline) throws InterruptedException {
+  private boolean awaitIdle(Deadline deadline) throws InterruptedException {
     try {
-      return stream.await(deadline.left());
+      for (DeviceStream stream : streams) {
+        if (!stream.await(deadline.left())) {
+          return false;
+        }
+      }
+      return true;
     } catch (AcceleratorException e) {
       if (device.isLost()) {
         return true; // A lost device runs no more work.
