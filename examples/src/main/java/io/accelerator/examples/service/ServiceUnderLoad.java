@@ -88,7 +88,11 @@ public final class ServiceUnderLoad {
   private void run(Duration time) throws Exception {
     System.out.printf(
         "%d clients on %s threads want %d bytes of %s, and get %d%n",
-        clientCount, VIRTUAL_THREADS ? "virtual" : "platform", budget.host(), device, budget.device());
+        clientCount,
+        VIRTUAL_THREADS ? "virtual" : "platform",
+        budget.host(),
+        device,
+        budget.device());
     threads.resetPeakThreadCount();
     List<Client> clients =
         IntStream.range(0, clientCount)
@@ -96,7 +100,8 @@ public final class ServiceUnderLoad {
             .toList();
     ScheduledExecutorService reporter = Executors.newSingleThreadScheduledExecutor();
     try {
-      var unused = reporter.scheduleAtFixedRate(this::report, REPORT_SECONDS, REPORT_SECONDS, SECONDS);
+      var unused =
+          reporter.scheduleAtFixedRate(this::report, REPORT_SECONDS, REPORT_SECONDS, SECONDS);
       Deadline deadline = new Deadline(time);
       inParallel(clients, client -> client.runUntil(deadline));
       inParallel(clients, Client::finish);
@@ -125,7 +130,11 @@ public final class ServiceUnderLoad {
   private void checkBounds() {
     DeviceStatistics end = device.statistics();
     long peak = end.peakBytes(MemoryKind.DEVICE);
-    check(peak <= budget.device(), "device memory peaked at " + peak + " of " + budget.device());
+    // OpenCL may not align memory, and the pool then pads each of its few allocations.
+    long padding = device.accelerator().name().equals("opencl") ? 4096 : 0;
+    check(
+        peak <= budget.device() + padding,
+        "device memory peaked at " + peak + " of " + budget.device());
 
     int peakThreads = threads.getPeakThreadCount() - (VIRTUAL_THREADS ? 0 : clientCount);
     check(
@@ -177,7 +186,8 @@ public final class ServiceUnderLoad {
   /** Uses reflection only because the examples compile for Java 17. */
   private static ExecutorService threadPerTask() throws ReflectiveOperationException {
     return VIRTUAL_THREADS
-        ? (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null)
+        ? (ExecutorService)
+            Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null)
         : Executors.newCachedThreadPool();
   }
 }
