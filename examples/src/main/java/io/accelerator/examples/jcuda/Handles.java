@@ -1,6 +1,5 @@
 package io.accelerator.examples.jcuda;
 
-import io.accelerator.DeviceStream;
 import java.lang.reflect.Field;
 import jcuda.NativePointerObject;
 import jcuda.driver.CUdeviceptr;
@@ -10,9 +9,13 @@ import jcuda.driver.CUstream;
 final class Handles {
   private Handles() {}
 
-  static CUstream of(DeviceStream stream) throws ReflectiveOperationException {
+  static CUstream stream(long handle) {
     CUstream theirs = new CUstream();
-    nativePointer().setLong(theirs, stream.nativeHandle());
+    try {
+      nativePointer().setLong(theirs, handle);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("This JCuda keeps its handles elsewhere.", e);
+    }
     return theirs;
   }
 

@@ -13,6 +13,7 @@ import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceStream;
 import java.util.Arrays;
+import java.util.List;
 import jcuda.Pointer;
 import jcuda.driver.CUdeviceptr;
 import jcuda.driver.CUfunction;
@@ -64,17 +65,18 @@ public final class JCudaKernel {
     }
   }
 
-  private static void launchOnOurMemory(Device device, CUfunction square)
-      throws ReflectiveOperationException {
+  private static void launchOnOurMemory(Device device, CUfunction square) {
     float[] values = {1, 2, 3, 4};
     try (DeviceBuffer buffer = device.allocate(4L * values.length);
         DeviceStream stream = device.createStream()) {
       buffer.copyFrom(values);
-      CUstream queue = Handles.of(stream);
       Pointer parameters = Pointer.to(Pointer.to(new long[] {buffer.address()}));
-      device.callCurrent(
-          () -> cuLaunchKernel(square, values.length, 1, 1, 1, 1, 1, 0, queue, parameters, null));
-      stream.keepAlive(buffer); // closing the buffer now waits for the kernel
+      stream.submit(
+          List.of(buffer), // closing the buffer will wait for the kernel
+          handle -> {
+            CUstream queue = Handles.stream(handle);
+            cuLaunchKernel(square, values.length, 1, 1, 1, 1, 1, 0, queue, parameters, null);
+          });
       stream.whenDone().join();
       buffer.copyTo(values);
     }

@@ -27,7 +27,7 @@ class JCudaKernelTest {
   void jcudaStillKeepsItsHandlesWhereWeLook() throws Exception {
     try (Accelerator accelerator = GpuFreeProvider.SIM.open();
         DeviceStream stream = accelerator.defaultDevice().createStream()) {
-      assertThat(Handles.of(stream))
+      assertThat(Handles.stream(stream.nativeHandle()))
           .hasToString("CUstream[nativePointer=0x%x]", stream.nativeHandle());
     }
     assertThat(Handles.addressOf(new CUdeviceptr())).isZero();
