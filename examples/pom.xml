@@ -17,6 +17,8 @@
   <properties>
     <jcuda.version>12.6.0</jcuda.version>
     <arrow.version>19.0.0</arrow.version>
+    <javacpp.version>1.5.11</javacpp.version>
+    <onnxruntime.version>1.20.0-${javacpp.version}</onnxruntime.version>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>
 
@@ -70,6 +72,12 @@
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
       <version>1.18.0</version>
+    </dependency>
+    <dependency>
+      <!-- Its native libraries are in the profile "slow", with the one test that loads them. -->
+      <groupId>org.bytedeco</groupId>
+      <artifactId>onnxruntime</artifactId>
+      <version>${onnxruntime.version}</version>
     </dependency>
     <dependency>
       <groupId>org.jcuda</groupId>
@@ -175,4 +183,33 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>slow</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.bytedeco</groupId>
+          <artifactId>onnxruntime</artifactId>
+          <version>${onnxruntime.version}</version>
+          <classifier>linux-x86_64</classifier>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.bytedeco</groupId>
+          <artifactId>dnnl</artifactId>
+          <version>3.6.1-${javacpp.version}</version>
+          <classifier>linux-x86_64</classifier>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.bytedeco</groupId>
+          <artifactId>opencl</artifactId>
+          <version>3.0-${javacpp.version}</version>
+          <classifier>linux-x86_64</classifier>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>
