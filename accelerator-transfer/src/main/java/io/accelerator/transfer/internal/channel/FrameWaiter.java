@@ -20,7 +20,7 @@ import java.util.function.BooleanSupplier;
  * quickest, and then sleeps.
  */
 final class FrameWaiter {
-  private static final long YIELD_AFTER_NANOS = 20_000;
+  private static final long YIELD_AFTER_NANOS = 60_000;
   private static final int TIMEOUT_SLICES = 10;
 
   private final ConnectionReader control;

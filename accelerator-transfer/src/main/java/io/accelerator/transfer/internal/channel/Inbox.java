@@ -44,13 +44,23 @@ final class Inbox {
   ByteBuffer reserveEager(Frame frame) throws ProtocolException {
     checkNext(frame, frame.length(), Math.min(config.eagerLimit(), config.maxMessage()));
     credits.onArriving(frame.length());
-    boolean inPlace = config.paths().rings() != null;
-    return inPlace ? FrameDecoder.EMPTY : buffer.bytes(ring.position(), frame.length());
+    if (!isShared()) {
+      return buffer.bytes(ring.position(), frame.length());
+    }
+    if (frame.bodyChecksum() < 0 || frame.bodyChecksum() > buffer.memory().size() - frame.length()) {
+      throw Frame.violation("an eager message that lies outside the shared memory");
+    }
+    return FrameDecoder.EMPTY;
+  }
+
+  private boolean isShared() {
+    return config.paths().rings() != null;
   }
 
   /** Adds the message whose payload has now been read. */
   void addEager(Frame frame) {
-    eager.add(new IncomingMessage.Eager(frame.length(), ring.position()));
+    int position = isShared() ? frame.bodyChecksum() : ring.position();
+eager.add(new IncomingMessage.Eager(frame.length(), position));
     ring.advance(frame.length());
   }
 

@@ -30,6 +30,12 @@ final class Sender {
   private @Nullable BounceBuffer eagerFrame;
   private int nextSequence;
 
+  /** Whether the receiver has answered an offer, and so emptied the ring, since the last eager message. */
+  private boolean answeredSinceEager = true;
+
+  /** Whether the receiver took the latest offer by IPC through the host instead. */
+  private boolean ipcWasDeclined;
+
   Sender(ChannelContext channel, RouteSelector routes, DeviceStaging staging) {
     this.channel = channel;
     this.routes = routes;
@@ -70,7 +76,7 @@ final class Sender {
     return switch (route.type) {
       case EAGER -> sendEager(source, deadline);
       case OFFER_DEVICE -> offerDeviceBuffer(source, route, deadline);
-      default -> offer(source, route, null, deadline);
+      default -> offerThroughHost(source, route, deadline);
     };
   }
 
@@ -80,6 +86,10 @@ final class Sender {
     channel
         .waiter()
         .await(() -> credits.canSend(size), deadline, "the peer to receive earlier messages");
+    if (ringIsEmpty()) {
+      eagerRing.rewind();
+    }
+    int position = sharedRing == null ? 0 : eagerRing.position();
     ByteBuffer frame = packEager(source, size);
     channel
         .watchdog()
@@ -88,12 +98,17 @@ final class Sender {
             () -> {
               credits.onSent(size);
               eagerRing.advance(size);
+answeredSinceEager = false;
               channel.inFlight().peerMayHaveUnread = true;
               Frame header =
-                  new Frame(Frame.Type.EAGER, size, nextSequence++, credits.takeOwed(), 0);
+                  new Frame(Frame.Type.EAGER, size, nextSequence++, credits.takeOwed(), position);
               channel.writer().writePayload(0, header, frame);
             });
     return Delivery.eager(size, paths);
+  }
+
+  private boolean ringIsEmpty() {
+    return answeredSinceEager || channel.credits().areAllReturned();
   }
 
   /** Returns room for the frame's header. The message follows it, unless it is in shared memory. */
@@ -118,27 +133,45 @@ final class Sender {
     } catch (AcceleratorException e) {
       DeviceFailures.rethrowIfLost(e);
       String why = SendRoute.withoutDevice(route.whyStaged, String.valueOf(e.getMessage()));
-      return offer(source, SendRoute.stagedOnHost(why), null, deadline);
+      return offerThroughHost(source, SendRoute.stagedOnHost(why), deadline);
     }
-    try {
-      SharedCopy onDevice = SharedCopy.throughDevice(channel, staging.copies(), buffer.memory);
-      return offer(source, route.withBuffer(buffer.descriptor), onDevice, deadline);
+    try (SharedCopy copy = SharedCopy.throughDevice(channel, staging.copies(), buffer.memory)) {
+      copy.packAhead(source);
+      return offer(source, route.withBuffer(buffer.descriptor), copy, deadline);
     } finally {
       staging.giveBack(buffer);
     }
   }
 
-  /** Offers a message, and does what the receiver's answer asks for. */
-  private Delivery offer(
-      MessageLayout source, SendRoute route, @Nullable SharedCopy onDevice, Deadline deadline)
+  /** Prepares the host's path where it is likely, since a failure after the offer ends the channel. */
+  private Delivery offerThroughHost(MessageLayout source, SendRoute route, Deadline deadline)
       throws IOException {
-    if (route.type == Frame.Type.OFFER_STAGED) { // A failure after the offer would end the channel.
-      if (sharedRing == null) {
-        chunks.prepareFor(source);
-      } else {
-        sharedRing.prepareFor(source);
-      }
+    boolean likely =
+        route.type == Frame.Type.OFFER_STAGED
+            || (ipcWasDeclined && channel.config().ringIsFaster(source.size()));
+    if (!likely) {
+      return offer(source, route, null, deadline);
     }
+    if (sharedRing == null) {
+      chunks.prepareFor(source);
+      return offer(source, route, null, deadline);
+    }
+    try (SharedCopy copy = SharedCopy.throughRing(channel, sharedRing, source)) {
+      if (ringIsEmpty()) {
+        copy.packAhead(source);
+      }
+      return offer(source, route, copy, deadline);
+    }
+  }
+
+  /**
+   * Offers a message, and does what the receiver's answer asks for.
+   *
+   * @param prepared the copy through the device buffer that the offer names, or else through the ring, if any
+   */
+  private Delivery offer(
+      MessageLayout source, SendRoute route, @Nullable SharedCopy prepared, Deadline deadline)
+      throws IOException {
     OutgoingOffer offer = new OutgoingOffer(route.type, nextSequence, source.size());
     offerAndAwaitAnswer(offer, source, route, deadline);
     Optional<Delivery> delivery;
@@ -146,7 +179,7 @@ final class Sender {
       delivery =
           channel
               .watchdog()
-              .call(deadline, () -> Optional.ofNullable(finish(offer, source, route, onDevice)));
+              .call(deadline, () -> Optional.ofNullable(finish(offer, source, route, prepared)));
     } catch (OutOfMemoryError noTimer) {
       channel.failures().onOfferAbandoned(noTimer);
       throw noTimer;
@@ -189,22 +222,26 @@ final class Sender {
    * come, in which case it withdraws this one.
    */
   private @Nullable Delivery finish(
-      OutgoingOffer offer, MessageLayout source, SendRoute route, @Nullable SharedCopy onDevice)
+      OutgoingOffer offer, MessageLayout source, SendRoute route, @Nullable SharedCopy prepared)
       throws IOException {
     if (channel.config().canWithdraw() && channel.inFlight().tryWithdraw(offer)) {
       channel.writer().writeControl(Frame.Type.WITHDRAW, offer.sequence(), 0, FrameWriter.NO_BODY);
       return null;
     }
     channel.waiter().awaitAnswer(offer::isAnswered, Deadline.NONE); // Version 1 cannot withdraw.
+    answeredSinceEager = true;
+    if (route.type == Frame.Type.OFFER_IPC) {
+      ipcWasDeclined = offer.answer() == Frame.Type.GRANT;
+    }
     switch (Objects.requireNonNull(offer.answer())) {
       case GRANT -> {
-        sendPieces(source, offer, null);
+        sendPieces(source, offer, route.type == Frame.Type.OFFER_DEVICE ? null : prepared);
         boolean asOffered = route.type == Frame.Type.OFFER_STAGED;
         return Delivery.stagedOnHost(
             source.size(), asOffered ? route.whyStaged : offer.reason(), paths);
       }
       case GRANT_DEVICE -> {
-        sendPieces(source, offer, onDevice);
+        sendPieces(source, offer, prepared);
         confirm(offer, source);
         return Delivery.stagedOnDevice(source.size(), route.whyStaged);
       }
@@ -242,14 +279,15 @@ final class Sender {
     channel.writer().writeControl(Frame.Type.CONFIRM, offer.sequence(), 0, FrameWriter.NO_BODY);
   }
 
-  private void sendPieces(MessageLayout source, OutgoingOffer offer, @Nullable SharedCopy onDevice)
+  private void sendPieces(MessageLayout source, OutgoingOffer offer, @Nullable SharedCopy prepared)
       throws IOException {
     try {
-      if (onDevice != null) {
-        onDevice.send(source, offer.sequence(), offer::bytesEmptied);
+      if (prepared != null) {
+prepared.send(source, offer.sequence(), offer::bytesEmptied);
       } else if (sharedRing != null) {
-        SharedCopy.throughRing(channel, sharedRing, source)
-            .send(source, offer.sequence(), offer::bytesEmptied);
+        try (SharedCopy copy = SharedCopy.throughRing(channel, sharedRing, source)) {
+copy.send(source, offer.sequence(), offer::bytesEmptied);
+}
       } else {
         new StagedSend(channel, chunks, offer.sequence(), source).run();
       }

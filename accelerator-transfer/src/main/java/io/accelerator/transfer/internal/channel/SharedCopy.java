@@ -18,7 +18,7 @@ import java.util.function.LongSupplier;
  * <p>Each end copies pieces as far as the other's count allows, and reports its own count as the
  * copies finish: the sender in {@code FILLED} frames, and the receiver in {@code EMPTIED} frames.
  */
-final class SharedCopy {
+final class SharedCopy implements AutoCloseable {
   private static final int MAX_PENDING = 4;
 
   private final ChannelContext channel;
@@ -32,6 +32,7 @@ final class SharedCopy {
   private long piecesQueued;
   private long piecesDone;
   private long bytesQueued;
+private boolean mayBeCopying;
 
   private SharedCopy(
       ChannelContext channel, CopyStream copies, MemoryBuffer shared, long pieceBytes) {
@@ -41,7 +42,7 @@ final class SharedCopy {
     this.pieceBytes = pieceBytes;
   }
 
-  /** Small pieces let the sender's downloads overlap with the receiver's uploads. */
+  /** Pieces let the sender's downloads overlap with the receiver's uploads. */
   static SharedCopy throughRing(ChannelContext channel, BounceBuffer ring, MessageLayout message) {
     ring.prepareFor(message);
     return new SharedCopy(
@@ -51,6 +52,11 @@ final class SharedCopy {
   /** Two processes' copies on one GPU take turns, at a cost, so each piece fills the buffer. */
   static SharedCopy throughDevice(ChannelContext channel, CopyStream copies, MemoryBuffer buffer) {
     return new SharedCopy(channel, copies, buffer, buffer.size());
+  }
+
+  /** Starts on the first piece before the receiver has answered. The memory must be free. */
+  void packAhead(MessageLayout source) {
+    queue(Direction.PACK, source, source.size());
   }
 
   void send(MessageLayout source, int sequence, LongSupplier emptied) throws IOException {
@@ -68,12 +74,11 @@ final class SharedCopy {
     run(Direction.UNPACK, target, size, sequence, filled);
   }
 
-  /** Returns or throws only when no copy uses the message's memory any longer. */
+  
   private void run(
       Direction direction, MessageLayout message, long size, int sequence, LongSupplier limit)
       throws IOException {
-    try {
-      for (long done = 0; done < size; ) {
+    for (long done = 0; done < size; ) {
         channel.state().requireNotEnded();
         if (oldestIsDone()) {
           report(direction, sequence, size, done, ends[slot(piecesDone)]);
@@ -86,13 +91,14 @@ final class SharedCopy {
           copies.await(slot(piecesDone));
         }
       }
-    } catch (IOException | RuntimeException | Error e) {
-      try {
-        copies.awaitAll();
-      } catch (RuntimeException alsoFailed) {
-        e.addSuppressed(alsoFailed);
-      }
-      throw e;
+    mayBeCopying = false;
+  }
+
+  /** Waits for the copies of a message that did not finish, so that none uses its memory later. */
+  @Override
+  public void close() {
+    if (mayBeCopying) {
+      copies.awaitAll();
     }
   }
 
@@ -105,7 +111,8 @@ final class SharedCopy {
   }
 
   private void queue(Direction direction, MessageLayout message, long limit) {
-    long at = bytesQueued % shared.size();
+    mayBeCopying = true;
+long at = bytesQueued % shared.size();
     long length = Math.min(Math.min(pieceBytes, limit - bytesQueued), shared.size() - at);
     copies.copy(direction, message, bytesQueued, shared.slice(at, length));
     copies.record(slot(piecesQueued));

@@ -18,10 +18,12 @@ public record LocalPaths(
    * Up to this size a message reaches a device sooner through the ring than by a copy from another
    * process's memory, which makes the GPU that they share switch between them.
    */
-  private static final long CROSSOVER_BYTES = 4 << 20;
+  private static final long CROSSOVER_BYTES = 3 << 20;
 
-  private static final int LARGEST_PIECE = 256 << 10;
-  private static final int PIECES_IN_RING = 4;
+  /** Each further piece costs about 5 microseconds, which smaller ones do not earn back. */
+private static final int LARGEST_PIECE = 512 << 10;
+
+private static final int PIECES_IN_RING = 2;
   private static final int PAGE = 4096;
 
   /** Returns the size of the pieces in which a staged message goes through a ring. */

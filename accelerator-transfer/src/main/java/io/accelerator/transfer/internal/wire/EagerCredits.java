@@ -34,6 +34,11 @@ public final class EagerCredits {
     return sendCredits.get() >= cost(size);
   }
 
+  /** Returns whether the peer is known to have received every message. */
+  public boolean areAllReturned() {
+    return sendCredits.get() == window;
+  }
+
   public void onSent(int size) {
     sendCredits.addAndGet(-cost(size));
   }

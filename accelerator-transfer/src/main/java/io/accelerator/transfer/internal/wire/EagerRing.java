@@ -2,7 +2,7 @@ package io.accelerator.transfer.internal.wire;
 
 /**
  * Places eager messages in the buffer that holds them until they are received. {@link EagerCredits}
- * keeps the sender from overwriting one. With shared memory, both ends work out the same places.
+ * keeps the sender from overwriting one. The receiver places them, or with shared memory the sender.
  */
 public final class EagerRing {
   private final int window;
@@ -20,6 +20,11 @@ public final class EagerRing {
   /** Returns where the next message starts. */
   public int position() {
     return position;
+  }
+
+  /** Starts an empty ring again, since a device reaches the pages that it has just used sooner. */
+  public void rewind() {
+    position = 0;
   }
 
   public void advance(int size) {
