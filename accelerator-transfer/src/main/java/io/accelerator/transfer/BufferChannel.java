@@ -57,14 +57,15 @@ import org.jspecify.annotations.Nullable;
  * protocol. After any other exception the channel stays usable, unless its accelerator was closed,
  * or a device that it has used was lost or failed in the middle of a staged message. A send that
  * failed may still have arrived, and a receive that failed may have written some bytes. A receive
- * that returns has exactly the bytes that were sent. To be sure of that, an IPC receive waits for
- * the sender to confirm its copy, and ends the channel after ten seconds without an answer. A
- * sender of release 0.1.0 cannot confirm: set {@code accelerator.transfer.ipc} to {@code off} for
- * the same promise from one.
+ * that returns has exactly the bytes that were sent. To be sure of that, a receive from the
+ * sender's device memory waits for the sender to confirm its copy, and ends the channel after ten
+ * seconds without an answer. A sender of release 0.1.0 cannot confirm: set {@code
+ * accelerator.transfer.ipc} to {@code off} for the same promise from one.
  *
  * <p><b>Trust.</b> Authentication and encryption belong to the connections. IPC lets the peer read
  * and write the <b>whole allocation</b> around a message: set {@code accelerator.transfer.ipc} to
- * {@code off} for a peer that you do not trust with that.
+ * {@code off} for a peer that you do not trust with that. If every byte must cross the connections,
+ * set {@code accelerator.transfer.shared-memory} to {@code off} as well.
  */
 public final class BufferChannel implements AutoCloseable {
   private final Device device;

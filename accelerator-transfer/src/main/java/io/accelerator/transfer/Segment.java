@@ -65,7 +65,8 @@ public final class Segment implements AutoCloseable {
   }
 
   /**
-   * Exports a buffer or a slice of one. The caller still owns the buffer.
+   * Exports a buffer or a slice of one. The caller still owns the buffer. <b>An importer can reach
+   * the whole allocation</b>, which for a {@code BufferPool}'s buffer holds its neighbours too.
    *
    * @throws IllegalArgumentException if the buffer is empty
    * @throws IllegalStateException if it is closed

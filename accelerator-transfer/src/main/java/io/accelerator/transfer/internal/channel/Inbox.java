@@ -47,7 +47,8 @@ final class Inbox {
     if (!isShared()) {
       return buffer.bytes(ring.position(), frame.length());
     }
-    if (frame.bodyChecksum() < 0 || frame.bodyChecksum() > buffer.memory().size() - frame.length()) {
+    if (frame.bodyChecksum() < 0
+        || frame.bodyChecksum() > buffer.memory().size() - frame.length()) {
       throw Frame.violation("an eager message that lies outside the shared memory");
     }
     return FrameDecoder.EMPTY;
@@ -60,7 +61,7 @@ final class Inbox {
   /** Adds the message whose payload has now been read. */
   void addEager(Frame frame) {
     int position = isShared() ? frame.bodyChecksum() : ring.position();
-eager.add(new IncomingMessage.Eager(frame.length(), position));
+    eager.add(new IncomingMessage.Eager(frame.length(), position));
     ring.advance(frame.length());
   }
 

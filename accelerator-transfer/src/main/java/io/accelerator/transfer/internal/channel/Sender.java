@@ -30,7 +30,10 @@ final class Sender {
   private @Nullable BounceBuffer eagerFrame;
   private int nextSequence;
 
-  /** Whether the receiver has answered an offer, and so emptied the ring, since the last eager message. */
+  /**
+   * Whether the receiver has answered an offer, and so emptied the ring, since the last eager
+   * message.
+   */
   private boolean answeredSinceEager = true;
 
   /** Whether the receiver took the latest offer by IPC through the host instead. */
@@ -98,7 +101,7 @@ final class Sender {
             () -> {
               credits.onSent(size);
               eagerRing.advance(size);
-answeredSinceEager = false;
+              answeredSinceEager = false;
               channel.inFlight().peerMayHaveUnread = true;
               Frame header =
                   new Frame(Frame.Type.EAGER, size, nextSequence++, credits.takeOwed(), position);
@@ -143,7 +146,9 @@ answeredSinceEager = false;
     }
   }
 
-  /** Prepares the host's path where it is likely, since a failure after the offer ends the channel. */
+  /**
+   * Prepares the host's path where it is likely, since a failure after the offer ends the channel.
+   */
   private Delivery offerThroughHost(MessageLayout source, SendRoute route, Deadline deadline)
       throws IOException {
     boolean likely =
@@ -167,7 +172,8 @@ answeredSinceEager = false;
   /**
    * Offers a message, and does what the receiver's answer asks for.
    *
-   * @param prepared the copy through the device buffer that the offer names, or else through the ring, if any
+   * @param prepared the copy through the device buffer that the offer names, or else through the
+   *     ring, if any
    */
   private Delivery offer(
       MessageLayout source, SendRoute route, @Nullable SharedCopy prepared, Deadline deadline)
@@ -283,11 +289,11 @@ answeredSinceEager = false;
       throws IOException {
     try {
       if (prepared != null) {
-prepared.send(source, offer.sequence(), offer::bytesEmptied);
+        prepared.send(source, offer.sequence(), offer::bytesEmptied);
       } else if (sharedRing != null) {
         try (SharedCopy copy = SharedCopy.throughRing(channel, sharedRing, source)) {
-copy.send(source, offer.sequence(), offer::bytesEmptied);
-}
+          copy.send(source, offer.sequence(), offer::bytesEmptied);
+        }
       } else {
         new StagedSend(channel, chunks, offer.sequence(), source).run();
       }

@@ -32,7 +32,7 @@ final class SharedCopy implements AutoCloseable {
   private long piecesQueued;
   private long piecesDone;
   private long bytesQueued;
-private boolean mayBeCopying;
+  private boolean mayBeCopying;
 
   private SharedCopy(
       ChannelContext channel, CopyStream copies, MemoryBuffer shared, long pieceBytes) {
@@ -74,23 +74,22 @@ private boolean mayBeCopying;
     run(Direction.UNPACK, target, size, sequence, filled);
   }
 
-  
   private void run(
       Direction direction, MessageLayout message, long size, int sequence, LongSupplier limit)
       throws IOException {
     for (long done = 0; done < size; ) {
-        channel.state().requireNotEnded();
-        if (oldestIsDone()) {
-          report(direction, sequence, size, done, ends[slot(piecesDone)]);
-          done = ends[slot(piecesDone++)];
-        } else if (canQueue(limit)) {
-          queue(direction, message, limit.getAsLong());
-        } else if (piecesDone == piecesQueued) {
-          channel.waiter().await(() -> canQueue(limit));
-        } else if (!channel.waiter().pollBriefly(() -> canQueue(limit) || oldestIsDone())) {
-          copies.await(slot(piecesDone));
-        }
+      channel.state().requireNotEnded();
+      if (oldestIsDone()) {
+        report(direction, sequence, size, done, ends[slot(piecesDone)]);
+        done = ends[slot(piecesDone++)];
+      } else if (canQueue(limit)) {
+        queue(direction, message, limit.getAsLong());
+      } else if (piecesDone == piecesQueued) {
+        channel.waiter().await(() -> canQueue(limit));
+      } else if (!channel.waiter().pollBriefly(() -> canQueue(limit) || oldestIsDone())) {
+        copies.await(slot(piecesDone));
       }
+    }
     mayBeCopying = false;
   }
 
@@ -112,7 +111,7 @@ private boolean mayBeCopying;
 
   private void queue(Direction direction, MessageLayout message, long limit) {
     mayBeCopying = true;
-long at = bytesQueued % shared.size();
+    long at = bytesQueued % shared.size();
     long length = Math.min(Math.min(pieceBytes, limit - bytesQueued), shared.size() - at);
     copies.copy(direction, message, bytesQueued, shared.slice(at, length));
     copies.record(slot(piecesQueued));

@@ -119,7 +119,7 @@ final class StagedReceiver {
       throws IOException {
     PeerCount filled = new PeerCount(offer.sequence(), offer.size());
     channel.inFlight().filled = filled;
-try (copy) {
+    try (copy) {
       channel.writer().writeControl(grant, offer.sequence(), 0, PeerText.encode(why));
       channel.waiter().await(() -> filled.bytes() > 0 || offer.isWithdrawn());
       if (filled.bytes() == 0) {

@@ -21,9 +21,9 @@ public record LocalPaths(
   private static final long CROSSOVER_BYTES = 3 << 20;
 
   /** Each further piece costs about 5 microseconds, which smaller ones do not earn back. */
-private static final int LARGEST_PIECE = 512 << 10;
+  private static final int LARGEST_PIECE = 512 << 10;
 
-private static final int PIECES_IN_RING = 2;
+  private static final int PIECES_IN_RING = 2;
   private static final int PAGE = 4096;
 
   /** Returns the size of the pieces in which a staged message goes through a ring. */

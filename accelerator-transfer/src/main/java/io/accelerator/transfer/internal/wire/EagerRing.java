@@ -2,7 +2,8 @@ package io.accelerator.transfer.internal.wire;
 
 /**
  * Places eager messages in the buffer that holds them until they are received. {@link EagerCredits}
- * keeps the sender from overwriting one. The receiver places them, or with shared memory the sender.
+ * keeps the sender from overwriting one. The receiver places them, or with shared memory the
+ * sender.
  */
 public final class EagerRing {
   private final int window;

@@ -12,7 +12,8 @@ import java.util.zip.CRC32;
  * @param length the bytes in its body
  * @param sequence the number of the message that it is about
  * @param value a size, an offset or credits, by its type
- * @param bodyChecksum 0 where the body is users' bytes, or their offset if they are in shared memory
+ * @param bodyChecksum 0 where the body is users' bytes, or their offset if they are in shared
+ *     memory
  */
 public record Frame(Type type, int length, int sequence, long value, int bodyChecksum) {
   public static final int BYTES = 32;
