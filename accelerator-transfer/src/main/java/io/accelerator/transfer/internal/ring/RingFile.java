@@ -53,7 +53,7 @@ public final class RingFile implements AutoCloseable {
   }
 
   /** Leaves a quarter free, since other programs crash when their shared memory cannot grow. */
-  private static void requireRoom(File directory, int size) throws IOException {
+  static void requireRoom(File directory, int size) throws IOException {
     if (!directory.isDirectory()) {
       throw new IOException("it is missing");
     }
