@@ -50,7 +50,8 @@ class BufferPoolTest extends FakeBackendFixture {
   void theWholeLimitCanBeHadOnceAllIsClosed(long limit) throws Exception {
     try (Accelerator none = Accelerator.builder().provider(noDevices()).open()) {
       for (Device device : List.of(device(), none.defaultDevice())) {
-        for (BufferPool<?> pool : List.of(device.createPool(limit), device.createPinnedPool(limit))) {
+        for (BufferPool<?> pool :
+            List.of(device.createPool(limit), device.createPinnedPool(limit))) {
           MemoryBuffer small = pool.allocate(1);
           MemoryBuffer rest = pool.allocate(Math.max(0, limit - 256));
           assertThat(pool.bytesInUse()).isEqualTo(limit);

@@ -8,6 +8,8 @@ import io.accelerator.model.AcceleratorException.Kind;
 import io.accelerator.testing.BackgroundCall;
 import io.accelerator.testing.BackgroundCall.ThreadKind;
 import io.accelerator.testing.FakeBackendFixture;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -16,8 +18,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
+import jdk.jfr.Recording;
+import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -147,6 +153,33 @@ class BufferPoolWaitTest extends FakeBackendFixture {
     first.interrupt();
     second.join();
     assertThat(spills).containsExactly(1L, 1L);
+  }
+
+  @Test
+  void theFirstWaiterSpillsWhatHasBecomeSpillable() {
+    Queue<DeviceBuffer> spillable = new ConcurrentLinkedQueue<>();
+    pool.onExhausted(size -> spillable.forEach(DeviceBuffer::close));
+    BackgroundCall waiter = queue(1);
+
+    spillable.add(cache.remove());
+    waiter.join();
+    assertThat(served).containsExactly(1L);
+  }
+
+  @Test
+  @Tag("slow")
+  void theRecorderSeesAWaitAndItsFailure(@TempDir Path folder) throws IOException {
+    Path file = folder.resolve("pool.jfr");
+    try (Recording recording = new Recording()) {
+      recording.enable("io.accelerator.PoolWait").withoutThreshold();
+      recording.enable("io.accelerator.AllocationFailure");
+      recording.start();
+      assertFails(Kind.OUT_OF_MEMORY, () -> pool.allocate(7, Duration.ofMillis(500)));
+      recording.dump(file);
+    }
+    assertThat(RecordingFile.readAllEvents(file))
+        .map(event -> event.getEventType().getName())
+        .containsExactlyInAnyOrder("io.accelerator.PoolWait", "io.accelerator.AllocationFailure");
   }
 
   @Test

@@ -12,13 +12,19 @@ import org.jspecify.annotations.Nullable;
 final class FreeBlocks {
   private final NavigableMap<Long, Block> firstBySize = new TreeMap<>();
 
+  /** The last block that was freed or cut stays out of the map, as the next call often takes it. */
+  private @Nullable Block recent;
+
   /** Cuts a block from the start of the smallest free one that fits, or returns null. */
   @Nullable Block take(long size) {
-    Map.Entry<Long, Block> best = firstBySize.ceilingEntry(size);
-    if (best == null) {
+    Map.Entry<Long, Block> listed = firstBySize.ceilingEntry(size);
+    Block block = listed == null ? null : listed.getValue();
+    if (recent != null && recent.size >= size && (block == null || recent.size <= block.size)) {
+      block = recent;
+    }
+    if (block == null) {
       return null;
     }
-    Block block = best.getValue();
     remove(block);
     return cut(block, size);
   }
@@ -59,6 +65,10 @@ final class FreeBlocks {
 
   void remove(Block block) {
     block.free = false;
+    if (block == recent) {
+      recent = null;
+      return;
+    }
     boolean wasFirst = block.previous == null;
     Block following = block.unlink();
     if (wasFirst && following == null) {
@@ -69,11 +79,16 @@ final class FreeBlocks {
   }
 
   long largest() {
-    return firstBySize.isEmpty() ? 0 : firstBySize.lastKey();
+    long listed = firstBySize.isEmpty() ? 0 : firstBySize.lastKey();
+    return recent == null ? listed : Math.max(listed, recent.size);
   }
 
   private void insert(Block block) {
-    block.linkBefore(firstBySize.put(block.size, block));
+    Block older = recent;
+    if (older != null) {
+      older.linkBefore(firstBySize.put(older.size, older));
+    }
+    recent = block;
     block.free = true;
   }
 
