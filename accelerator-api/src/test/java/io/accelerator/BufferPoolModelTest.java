@@ -53,7 +53,9 @@ class BufferPoolModelTest extends FakeBackendFixture {
       long asked = model.stream().mapToLong(live -> live.buffer.size()).sum();
       assertThat(pool.bytesInUse()).isBetween(asked, asked + 255L * model.size());
       assertThat(pool.bytesInUse()).isLessThanOrEqualTo(pool.peakBytes());
-      assertThat(pool.bytesReserved()).isLessThanOrEqualTo(limit);
+      assertThat(pool.bytesReserved())
+          .isLessThanOrEqualTo(limit)
+          .isEqualTo(device().statistics().bytesInUse(MemoryKind.DEVICE));
       long padding = backend.memory.allocatedBytes(MemoryKind.DEVICE) - pool.bytesReserved();
       // The backend gives unaligned addresses once it has been asked for an odd size.
       int slabs = backend.count("memAlloc") - backend.count("memRelease");

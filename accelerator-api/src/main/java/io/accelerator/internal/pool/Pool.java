@@ -174,23 +174,11 @@ public final class Pool extends Resource {
     int done = 0;
     try {
       for (; done < slabs.size(); done++) {
-        freeOrGiveUp(slabs.get(done));
+        source.free(slabs.get(done));
         ledger.slabFreed(slabs.get(done));
       }
     } finally {
       slabs.subList(done, slabs.size()).forEach(ledger::slabKept);
-    }
-  }
-
-  private void freeOrGiveUp(Slab slab) {
-    try {
-      source.free(slab);
-    } catch (RuntimeException e) {
-      // The JDK refuses to free host memory that a channel is reading or writing.
-      if (Cleanup.hasFreedNothing(e) || source.kind() == MemoryKind.HOST) {
-        throw e;
-      }
-      Cleanup.warn(this, e); // The slab may be gone, so it is neither used nor freed again.
     }
   }
 

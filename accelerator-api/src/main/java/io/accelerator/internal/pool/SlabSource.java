@@ -2,6 +2,7 @@ package io.accelerator.internal.pool;
 
 import io.accelerator.internal.device.CheckedDevice;
 import io.accelerator.internal.host.NativeMemory;
+import io.accelerator.internal.lifetime.Cleanup;
 import io.accelerator.internal.memory.MemoryOwner.Extent;
 import io.accelerator.internal.stream.DeviceState;
 import io.accelerator.model.AddressInfo;
@@ -37,7 +38,13 @@ final class SlabSource {
   /** Allocates a slab. One thread at a time calls this. */
   Slab allocate(long size) {
     long padded = size + padding;
-    long base = isPageable() ? allocatePageable(padded) : checked.allocate(kind, padded);
+    long base =
+        checked.callBlocking(
+            () ->
+                isPageable()
+                    ? NativeMemory.allocate(padded)
+                    : checked.facets().memory().memAlloc(kind, padded));
+    count(size);
     Slab slab = new Slab(base, size, padding);
     if (slab.start() - base <= padding) {
       return slab;
@@ -47,27 +54,29 @@ final class SlabSource {
     return allocate(size);
   }
 
-  /** Frees a slab, which may wait for all work on the device. */
+  /** Frees a slab, which may wait for all work on the device. If it throws, the slab is kept. */
   void free(Slab slab) {
-    long padded = slab.size() + slab.padding();
     if (isPageable()) {
       NativeMemory.free(slab.base());
-      countPageable(-padded);
     } else {
-      checked.free(kind, slab.base(), padded);
+      try {
+        long padded = slab.size() + slab.padding();
+        checked.releaseBlocking(
+            () -> checked.facets().memory().memRelease(kind, slab.base(), padded));
+      } catch (RuntimeException e) {
+        if (Cleanup.hasFreedNothing(e)) {
+          throw e;
+        }
+        Cleanup.warn(this, e); // The slab may be gone, so it is neither used nor freed again.
+      }
     }
+    count(-slab.size());
   }
 
-  private long allocatePageable(long size) {
-    long base = checked.callBlocking(() -> NativeMemory.allocate(size));
-    countPageable(size);
-    return base;
-  }
-
-  /** Pageable memory belongs to no device but the stand-in. */
-  private void countPageable(long change) {
-    if (checked.index() == CheckedDevice.STAND_IN) {
-      checked.counters().bytesInUse(MemoryKind.HOST).add(change);
+  /** Statistics leave out the padding, as they do a driver's own rounding. */
+  private void count(long change) {
+    if (kind != MemoryKind.HOST) {
+      checked.counters().bytesInUse(kind()).add(change);
     }
   }
 
