@@ -34,7 +34,7 @@ public final class TwoJvms {
 
   private static void ask(Device device, SocketChannel socket) throws IOException {
     try (BufferChannel channel = BufferChannel.open(device, socket)) {
-      for (int count : new int[] {4, 1 << 20}) {
+      for (int count : new int[] {4, 1 << 21}) {
         int[] values = IntStream.range(0, count).toArray();
         try (DeviceBuffer buffer = device.allocate(4L * count)) {
           buffer.copyFrom(values);

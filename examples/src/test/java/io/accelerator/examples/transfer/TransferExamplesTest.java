@@ -20,7 +20,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
-import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -34,8 +33,16 @@ class TransferExamplesTest {
     assertThat(lines).hasSize(4);
     assertThat(lines.get(0)).startsWith("16 bytes by EAGER");
     assertThat(lines.get(2))
-        .startsWith("4194304 bytes by " + (provider == GpuFreeProvider.SIM ? "IPC" : "STAGED"));
+        .startsWith("8388608 bytes by " + (provider == GpuFreeProvider.SIM ? "IPC" : "STAGED"));
     assertThat(List.of(lines.get(1), lines.get(3))).containsOnly("came back the same");
+  }
+
+  @Test
+  void aKvCacheIsHandedOverOnTheDevice() throws Exception {
+    assertThat(GpuFreeProvider.SIM.run(KvCacheHandOver::main))
+        .satisfiesExactly(
+            sent -> assertThat(sent).startsWith("16777216 bytes by STAGED through DEVICE"),
+            intact -> assertThat(intact).isEqualTo("4096 of 4096 blocks arrived intact"));
   }
 
   @Test
@@ -116,8 +123,9 @@ class TransferExamplesTest {
         DeviceBuffer whole = accelerator.defaultDevice().allocate(4096);
         Segment segment = Segment.of(whole.slice(100, 48))) {
       Process python =
-          python(
-              "import sys; sys.path.append('src/main/python'); from double_in_place import parse;"
+          Python.start(
+              "-c",
+              "import sys; from double_in_place import parse;"
                   + " d = parse(sys.stdin.buffer.read());"
                   + " print(d.provider, d.device, d.offset, d.length, d.handle.hex(), d.event)");
       try (OutputStream in = python.getOutputStream()) {
@@ -129,17 +137,6 @@ class TransferExamplesTest {
                   .formatted(
                       accelerator.defaultDevice().uuid().orElseThrow(),
                       HexFormat.of().formatHex(whole.ipcHandle().nativeBytes())));
-    }
-  }
-
-  private static Process python(String program) throws IOException {
-    try {
-      return new ProcessBuilder("python3", "-B", "-c", program).redirectErrorStream(true).start();
-    } catch (IOException e) {
-      if (Boolean.parseBoolean(System.getenv("CI"))) {
-        throw e;
-      }
-      return Assumptions.abort("Needs python3. " + e.getMessage());
     }
   }
 }
