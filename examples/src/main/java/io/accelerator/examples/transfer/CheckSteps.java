@@ -6,8 +6,6 @@ import io.accelerator.HostBuffer;
 import io.accelerator.MemoryBuffer;
 import io.accelerator.model.Capability;
 import io.accelerator.model.MemoryKind;
-import io.accelerator.spi.Setting;
-import io.accelerator.spi.Settings;
 import io.accelerator.transfer.BufferChannel;
 import io.accelerator.transfer.TransferResult;
 import java.io.IOException;
@@ -42,7 +40,8 @@ record CheckSteps(Device device, BufferChannel channel, boolean leads) {
   void kinds(long size) throws IOException {
     for (MemoryKind kind : List.of(MemoryKind.POOL, MemoryKind.VMM, MemoryKind.MANAGED)) {
       if (device.supports(Capability.toAllocate(kind))) {
-        TransferResult result = verify(size, kind);
+        long largest = kind == MemoryKind.MANAGED ? BufferKind.LARGEST_MANAGED : size;
+        TransferResult result = verify(Math.min(size, largest), kind);
         require(
             result.protocol() == TransferResult.Protocol.STAGED
                 && (channel.whyNoIpc().isPresent() || result.reason().contains(kind.name())),
@@ -96,22 +95,12 @@ record CheckSteps(Device device, BufferChannel channel, boolean leads) {
       }
       long after = before - device.freeMemory();
       exchange(kept); // The receiver keeps its cache until that was measured.
-      long limit = cacheLimit();
+      long limit = (Long) ChannelRules.setting(device, "cache-bytes");
       print(
           "%s rounds of 64 MiB: %s MiB more in use, at most %s; the cache's limit is %s"
               .formatted(count, after / MIB, most / MIB, limit / MIB));
       require(!leads || after <= limit, "The memory in use has grown past the cache's limit.");
     }
-  }
-
-  private long cacheLimit() {
-    Settings settings = device.accelerator().settings();
-    for (Setting<?> setting : settings.declared()) {
-      if (setting.key().equals("accelerator.transfer.cache-bytes")) {
-        return (Long) settings.get(setting);
-      }
-    }
-    throw new IllegalStateException("The class path has lost accelerator-transfer's services.");
   }
 
   /** Sends a buffer each way, so that neither JVM goes on before the other has got here. */
@@ -160,7 +149,7 @@ record CheckSteps(Device device, BufferChannel channel, boolean leads) {
     }
   }
 
-  private static void require(boolean holds, String otherwise) {
+  static void require(boolean holds, String otherwise) {
     if (!holds) {
       throw new IllegalStateException(otherwise);
     }
