@@ -46,6 +46,54 @@ class BenchTest {
     assertThat(run.err()).contains("Measuring copy.device-to-array");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"null", "sim"})
+  void measuresBlocksFilesAndPools(String provider) {
+    CommandResult run =
+        CommandResult.of(
+            "bench",
+            "--json",
+            "--provider=" + provider,
+            "--set=accelerator.leaks=fail",
+            "--suite=pool,file,blocks",
+            "--sizes=9001",
+            "--time=1");
+    assertThat(latencies(run.expect(0)))
+        .extracting(row -> row.replace(".latency 9001", ""))
+        .containsExactly(
+            "blocks.pinned-to-device",
+            "blocks.device-to-pinned",
+            "blocks.device-to-device",
+            "file.to-device",
+            "file.from-device",
+            "pool.device",
+            "pool.device-without",
+            "pool.pinned",
+            "pool.pinned-without");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"blocks", "file", "pool"})
+  void wrongBytesFailEverySuite(String suite) throws IOException {
+    CommandResult run =
+        FaultyProvider.run(
+            folder, Fault.CORRUPT, "bench", "--suite=" + suite, "--sizes=4k", "--time=1");
+    assertThat(run.expect(1).err()).containsPattern(suite + "\\.\\S+ of 4 KiB failed");
+  }
+
+  @Test
+  void namesThePathThatEachLayoutAndSizeTook() {
+    CommandResult run =
+        CommandResult.of(
+            "bench", "--suite=paths", "--json", "--time=1", "--provider=sim", "--sizes=9,8m");
+    assertThat(latencies(run.expect(0)))
+        .contains(
+            "paths.plain.shared-memory.latency 9",
+            "paths.plain.device.latency 8388608",
+            "paths.vmm.device.latency 8388608",
+            "paths.blocks.device.latency 8388608");
+  }
+
   @Test
   void drawsATableWithBars() {
     assertThat(

@@ -24,7 +24,7 @@ import java.util.Set;
  * and not through JMH, so that one pair of warm processes serves every size.
  */
 final class ChannelLatency {
-  private static final Duration WARM_UP = Duration.ofMillis(1500);
+  private static final Duration WARM_UP = Duration.ofMillis(2500);
 
   /** What connects the two processes. */
   enum Transport {
