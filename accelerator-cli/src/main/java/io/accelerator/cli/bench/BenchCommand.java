@@ -63,7 +63,8 @@ public final class BenchCommand extends Subcommand {
   @Override
   public ExitStatus run(CommandContext context) {
     if (suites.isEmpty()) {
-      throw new CannotRunException("--suite names no suite. Use copy, blocks, file, pool, channel or paths.");
+      throw new CannotRunException(
+          "--suite names no suite. Use copy, blocks, file, pool, channel or paths.");
     }
     Terminal terminal = context.terminal();
     BenchPlan plan = new BenchPlan(checkedSizes(), sampler(), new BenchReport(), terminal);

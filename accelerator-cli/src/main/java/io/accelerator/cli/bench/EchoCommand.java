@@ -1,5 +1,7 @@
 package io.accelerator.cli.bench;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.accelerator.Accelerator;
 import io.accelerator.Device;
 import io.accelerator.HostBuffer;
@@ -35,15 +37,9 @@ public final class EchoCommand extends Subcommand {
   @Override
   public ExitStatus run(CommandContext context) {
     try (Accelerator accelerator = context.builder().open();
-        HostBuffer plan = accelerator.allocateHost(2 * Long.BYTES);
         BufferChannel channel = connect(accelerator.defaultDevice())) {
-      long[] layoutAndSize = new long[2];
       while (true) {
-        channel.receive(plan);
-        plan.copyTo(layoutAndSize);
-        MessageLayout layout = MessageLayout.values()[(int) layoutAndSize[0]];
-        try (MessageBuffer message =
-            new MessageBuffer(accelerator.defaultDevice(), layout, layoutAndSize[1])) {
+        try (MessageBuffer message = beginSeries(accelerator, channel)) {
           while (message.receiveFrom(channel).size() > 0) {
             message.sendOn(channel);
           }
@@ -53,6 +49,16 @@ public final class EchoCommand extends Subcommand {
       return ExitStatus.SUCCESS;
     } catch (IOException e) {
       throw new CannotRunException("reach the first process", e, "Run the benchmark again.");
+    }
+  }
+
+  private static MessageBuffer beginSeries(Accelerator accelerator, BufferChannel channel)
+      throws IOException {
+    try (HostBuffer plan = accelerator.allocateHost(channel.nextSize())) {
+      channel.receive(plan);
+      String[] words = US_ASCII.decode(plan.asByteBuffer()).toString().split(" ", 2);
+      return new MessageBuffer(
+          accelerator.defaultDevice(), MessageLayout.valueOf(words[0]), Long.parseLong(words[1]));
     }
   }
 

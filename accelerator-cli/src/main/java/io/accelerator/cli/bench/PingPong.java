@@ -1,5 +1,7 @@
 package io.accelerator.cli.bench;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.accelerator.Device;
 import io.accelerator.HostBuffer;
 import io.accelerator.MemoryBuffer;
@@ -45,9 +47,9 @@ public final class PingPong implements AutoCloseable {
 
   /** Begins a series of round trips with a copy of {@code data}. Close it before the next. */
   public Series series(MessageLayout layout, MemoryBuffer data) {
-    long[] layoutAndSize = {layout.ordinal(), data.size()};
-    try (HostBuffer plan = device.accelerator().allocateHost(2 * Long.BYTES)) {
-      plan.copyFrom(layoutAndSize);
+    byte[] text = (layout + " " + data.size()).getBytes(US_ASCII);
+    try (HostBuffer plan = device.accelerator().allocateHost(text.length)) {
+      plan.copyFrom(text);
       send(plan);
     }
     return new Series(layout, data);

@@ -6,10 +6,10 @@ import static io.accelerator.benchmarks.results.Sizes.LARGE;
 import static io.accelerator.benchmarks.results.Sizes.MESSAGES;
 import static io.accelerator.benchmarks.results.Sizes.MIB;
 
+import io.accelerator.benchmarks.measure.ChannelLatency.Message;
 import io.accelerator.benchmarks.measure.ChannelLatency.Transport;
 import io.accelerator.benchmarks.results.Figure;
 import io.accelerator.benchmarks.results.Results;
-import io.accelerator.benchmarks.measure.ChannelLatency.Message;
 import io.accelerator.benchmarks.results.Sizes;
 import io.accelerator.cli.bench.MessageLayout;
 import java.io.IOException;

@@ -4,7 +4,6 @@ import io.accelerator.Accelerator;
 import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.benchmarks.results.Figure;
-import io.accelerator.benchmarks.results.Sizes;
 import io.accelerator.cli.bench.MessageLayout;
 import io.accelerator.cli.bench.PeerOptions;
 import io.accelerator.cli.bench.PingPong;
@@ -13,8 +12,8 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.List;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -42,7 +41,9 @@ final class ChannelLatency {
 
     /** TCP stands for two hosts, which share no memory. */
     private Map<String, String> settings() {
-      return this == LOCAL ? Map.of() : Map.of("accelerator.transfer.ipc", "off", "accelerator.transfer.shared-memory", "off");
+      return this == LOCAL
+          ? Map.of()
+          : Map.of("accelerator.transfer.ipc", "off", "accelerator.transfer.shared-memory", "off");
     }
   }
 

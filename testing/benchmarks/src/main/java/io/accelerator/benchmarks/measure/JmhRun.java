@@ -45,7 +45,7 @@ final class JmhRun {
 
   /** Warms up for long enough to compile code that has not run yet. */
   JmhRun longWarmUp() {
-    options.warmupIterations(15);
+    options.warmupIterations(30);
     return this;
   }
 

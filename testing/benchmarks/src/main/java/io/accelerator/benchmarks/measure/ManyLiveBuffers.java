@@ -2,8 +2,8 @@ package io.accelerator.benchmarks.measure;
 
 import io.accelerator.MemoryBuffer;
 import java.util.ArrayList;
-import java.util.function.LongFunction;
 import java.util.List;
+import java.util.function.LongFunction;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;

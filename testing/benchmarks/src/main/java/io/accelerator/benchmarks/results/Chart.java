@@ -56,13 +56,10 @@ final class Chart {
     return svg.append("</svg>\n").toString();
   }
 
-  private List<Point> points(
-      String who, LongFunction<String> work, List<Long> sizes) {
+  private List<Point> points(String who, LongFunction<String> work, List<Long> sizes) {
     List<Point> points = new ArrayList<>();
     for (long size : sizes) {
-      results
-          .find(who, work.apply(size))
-          .ifPresent(figure -> points.add(point(size, figure)));
+      results.find(who, work.apply(size)).ifPresent(figure -> points.add(point(size, figure)));
     }
     return points;
   }

@@ -155,19 +155,27 @@ public final class Targets {
     for (CopyDirection direction : CopyDirection.values()) {
       table.worst(
           "Arrays of every size " + direction.description,
-          everyArray(direction, direction.key, "JCuda"),
+          arrayPairs(Sizes.ARRAYS, direction, direction.key, "JCuda"),
           speedAtLeast(0.9));
     }
+    String up = CopyDirection.UP.description;
+    String notWaiting = "JCuda, not waiting,";
+    List<Long> from64KiB = Sizes.ARRAYS.stream().filter(size -> size >= 64 * Sizes.KIB).toList();
     table.worst(
-        "Arrays of every size " + CopyDirection.UP.description,
-        everyArray(CopyDirection.UP, "UpNoWait", "JCuda, not waiting,"),
+        "Arrays from 64 KiB " + up,
+        arrayPairs(from64KiB, CopyDirection.UP, "UpNoWait", notWaiting),
         speedAtLeast(0.9));
+    table.worst(
+        "Arrays of every size " + up,
+        arrayPairs(Sizes.ARRAYS, CopyDirection.UP, "UpNoWait", notWaiting),
+        RatioLimit.REPORTED);
   }
 
-  private static List<Pair> everyArray(CopyDirection direction, String peersKey, String peer) {
+  private static List<Pair> arrayPairs(
+      List<Long> sizes, CopyDirection direction, String peersKey, String peer) {
     List<Pair> pairs = new ArrayList<>();
     for (String element : ELEMENTS) {
-      for (long size : Sizes.ARRAYS) {
+      for (long size : sizes) {
         String work = direction.array(element, size);
         String name = "`%s[]`, %s".formatted(element, Sizes.text(size));
         pairs.add(

@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.accelerator.DeviceBuffer;
-import io.accelerator.benchmarks.results.Figure;
 import io.accelerator.benchmarks.measure.ChannelLatency.Message;
+import io.accelerator.benchmarks.results.Figure;
 import io.accelerator.cli.bench.MessageLayout;
 import java.nio.file.Path;
 import java.util.List;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
