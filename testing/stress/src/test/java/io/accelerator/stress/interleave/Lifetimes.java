@@ -78,6 +78,17 @@ final class Lifetimes {
     together(resource::touchFast, resource::touchFast, resource::closeAndCheck);
   }
 
+  /** Whichever of the two comes last must report that the resource is unused. */
+  static void userAgainstAsyncClose() {
+    CountingResource resource = new CountingResource();
+    together(
+        resource::touch,
+        () -> {
+          var unused = resource.beginClose().unused().thenRun(resource::close);
+        });
+    require(resource.releases.get() == 1, "never released");
+  }
+
   static void closerAgainstCloser() {
     CountingResource resource = new CountingResource();
     together(resource::closeAndCheck, resource::closeAndCheck);

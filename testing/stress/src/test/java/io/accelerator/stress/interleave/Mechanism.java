@@ -1,5 +1,6 @@
 package io.accelerator.stress.interleave;
 
+import io.accelerator.internal.pool.PoolRaces;
 import io.accelerator.stress.TestScale;
 import java.util.ArrayList;
 import java.util.List;
@@ -7,11 +8,14 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jetbrains.lincheck.Lincheck;
 
 /** The small concurrent programs whose interleavings Lincheck explores. */
-enum Mechanism {
+public enum Mechanism {
   GUARD,
   FAST_PATH,
   TWO_CLOSERS,
   DRAINED_GUARD,
+  ASYNC_CLOSE,
+  POOL,
+  POOL_QUEUE,
   RING,
   CACHE,
   CLOSING_CACHE,
@@ -30,6 +34,9 @@ enum Mechanism {
       case FAST_PATH -> Lifetimes.fastUsersAgainstCloser();
       case TWO_CLOSERS -> Lifetimes.closerAgainstCloser();
       case DRAINED_GUARD -> Lifetimes.userAgainstDrainCheck();
+      case ASYNC_CLOSE -> Lifetimes.userAgainstAsyncClose();
+      case POOL -> PoolRaces.requestsAgainstTrim();
+      case POOL_QUEUE -> PoolRaces.waiterAgainstCloserAndNewcomer();
       case RING -> Rings.producersAgainstConsumers();
       case CACHE -> Caches.leasesAgainstEviction();
       case CLOSING_CACHE -> Caches.leasesAgainstClose();
@@ -43,7 +50,7 @@ enum Mechanism {
   }
 
   /** Runs each part on a thread, and throws what any of them did. */
-  static void together(Runnable... parts) {
+  public static void together(Runnable... parts) {
     AtomicReference<Throwable> failure = new AtomicReference<>();
     List<Thread> threads = new ArrayList<>();
     for (Runnable part : parts) {
@@ -71,7 +78,7 @@ enum Mechanism {
     }
   }
 
-  static void require(boolean holds, String otherwise) {
+  public static void require(boolean holds, String otherwise) {
     if (!holds) {
       throw new AssertionError("Broken: " + otherwise);
     }

@@ -26,6 +26,9 @@ class MutantsTest {
           TWO_CLOSERS   | api/internal/lifetime/Resource         | while \\(!released\\)              | if (!released && !claimed.get())
           FAST_PATH     | api/internal/lifetime/ResourceGuard    | && fastUser == 0                   | ''
           DRAINED_GUARD | api/internal/lifetime/ResourceGuard    | & CLOSED\\) == 0\\) \\{            | & CLOSED) >= 0) {
+          ASYNC_CLOSE   | api/internal/lifetime/Resource         | try \\{\\s+reportUnused\\(\\);       | try {
+          POOL          | api/internal/pool/PoolLedger           | synchronized (?=@Nullable Block take) | ''
+          POOL_QUEUE    | api/internal/pool/PoolLedger           | changes == changesSeen             | true
           RING          | transfer/internal/queue/EventRing      | producers.(un)?lock\\(\\);         | ;
           RING          | transfer/internal/queue/EventRing      | consumers.(un)?lock\\(\\);         | ;
           CACHE         | transfer/internal/segment/MappingCache | driver.(un)?lock\\(\\);            | ;
