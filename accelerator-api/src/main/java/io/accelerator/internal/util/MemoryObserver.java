@@ -1,5 +1,6 @@
 package io.accelerator.internal.util;
 
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,10 @@ public final class MemoryObserver {
     void keptAlive(long stream, long address, long size);
 
     @Nullable RuntimeException closing(long address, long size);
+
+    boolean queryUnobserved(BooleanSupplier query);
+
+    void recycled(long address, long size);
   }
 
   private static volatile @Nullable Listener listener;
@@ -57,5 +62,22 @@ public final class MemoryObserver {
   public static @Nullable RuntimeException closing(long address, long size) {
     Listener current = listener;
     return current == null ? null : current.closing(address, size);
+  }
+
+  /**
+   * Runs a query of the library's own, which does not count as the program's wait. Its answer may
+   * justify {@link #recycled}, but no later wait may be skipped because of it.
+   */
+  public static boolean queryUnobserved(BooleanSupplier query) {
+    Listener current = listener;
+    return current == null ? query.getAsBoolean() : current.queryUnobserved(query);
+  }
+
+  /** Announces that all work on a closed buffer has ended, and that its memory will be reused. */
+  public static void recycled(long address, long size) {
+    Listener current = listener;
+    if (current != null) {
+      current.recycled(address, size);
+    }
   }
 }

@@ -130,10 +130,11 @@ final class SimIpcMemory implements IpcMemory {
             mappings.remove(mapping.slot.address());
             return mappings.isEmpty() ? null : mappings;
           });
-      if (hazards != null) {
-        hazards.removeAlias(base);
-      }
+      RuntimeException hazard = hazards == null ? null : hazards.unmap(base, mapping.slot.size());
       allocator.free(mapping.region);
+      if (hazard != null) {
+        throw hazard;
+      }
     }
     device.requireAlive();
   }

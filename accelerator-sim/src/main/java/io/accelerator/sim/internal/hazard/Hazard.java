@@ -85,9 +85,14 @@ record Hazard(Access earlier, Use earlierUse, Access later, Use laterUse, Ranges
     if (earlier.kind == Kind.ALLOCATION) {
       return "Launch inside DeviceStream.submit, or call keepAlive before the launch too.";
     }
-    return later.kind == Kind.CPU
-        ? "Synchronize that stream first."
-        : "Record an event behind the earlier work and make the later stream waitFor it. Before a"
+    if (later.kind == Kind.CPU) {
+      return "Synchronize that stream first.";
+    }
+    String order =
+        "Record an event behind the earlier work and make the later stream waitFor it. Before a"
             + " blocking copy or fill, synchronize the earlier stream.";
+    return earlierUse == Use.WRITE || laterUse == Use.WRITE
+        ? order
+        : order + " The kernel is held, so it counts as writing all its arguments.";
   }
 }

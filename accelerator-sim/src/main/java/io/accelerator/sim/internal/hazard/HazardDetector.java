@@ -10,7 +10,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +35,9 @@ public final class HazardDetector implements MemoryObserver.Listener {
   private final NavigableMap<Long, Alias> aliases = new TreeMap<>();
   private final MemoryChecks checks = new MemoryChecks();
   private final EventOrders events = new EventOrders();
+
+  /** The threads that are inside {@link #queryUnobserved}. */
+  private final Set<Thread> unobserved = ConcurrentHashMap.newKeySet();
 
   private HazardDetector() {}
 
@@ -61,15 +67,17 @@ public final class HazardDetector implements MemoryObserver.Listener {
     aliases.put(address, new Alias(device, size, original));
   }
 
-  public synchronized void removeAlias(long address) {
+  /** Checks the end of an IPC mapping, and returns what to throw once it is gone. */
+  public synchronized @Nullable RuntimeException unmap(long address, long size) {
+    RuntimeException hazard = closing(address, size);
     aliases.remove(address);
+    return hazard;
   }
 
   public void copy(Timeline stream, Ranges read, Ranges written) {
-    Access copy = newAccess(Kind.COPY, stream);
-    awaitKernelsOn(read, copy);
+    awaitKernelsOn(read, stream);
     synchronized (this) {
-      checks.add(copy, resolve(read), resolve(written));
+      checks.add(newAccess(Kind.COPY, stream), resolve(read), resolve(written));
     }
   }
 
@@ -98,15 +106,12 @@ public final class HazardDetector implements MemoryObserver.Listener {
 
   /** Adds a kernel. Once it is queued, the caller must call {@link #finishLaunch}. */
   public PendingKernel launch(Timeline stream, Ranges arguments) {
-    PendingKernel kernel;
+    awaitKernelsOn(arguments, stream);
     synchronized (this) {
-      kernel = new PendingKernel(stream.advance(), resolve(arguments));
+      PendingKernel kernel = new PendingKernel(stream.advance(), resolve(arguments));
+      checks.addKernel(kernel, arguments);
+      return kernel;
     }
-    awaitKernelsOn(arguments, kernel.access);
-    synchronized (this) {
-      checks.addKernel(kernel);
-    }
-    return kernel;
   }
 
   /** Throws if the kernel turns out to write what earlier, unordered work reads. */
@@ -115,7 +120,7 @@ public final class HazardDetector implements MemoryObserver.Listener {
     synchronized (this) {
       undecided = kernel.hasPossibleHazards();
     }
-    awaitKernels(undecided ? List.of(kernel) : List.of(), kernel.access);
+    awaitKernels(undecided ? List.of(kernel) : List.of(), kernel.point.timeline);
     synchronized (this) {
       kernel.launching = false;
       if (kernel.found != null) {
@@ -149,7 +154,7 @@ public final class HazardDetector implements MemoryObserver.Listener {
 
   /** Takes note that the host has seen a point reached. It throws a kernel's late hazard. */
   public synchronized void awaited(@Nullable Point point) {
-    if (point != null) {
+    if (point != null && !unobserved.contains(Thread.currentThread())) {
       point.markAwaited();
       checks.raiseUnreported(point);
     }
@@ -197,7 +202,7 @@ public final class HazardDetector implements MemoryObserver.Listener {
     for (LongFunction<@Nullable Timeline> streams : devices.values()) {
       Timeline timeline = streams.apply(stream);
       if (timeline != null) {
-        checks.keptAlive(timeline.end(), resolve(Ranges.of(address, size)));
+        checks.keptAlive(timeline.end(), Ranges.of(address, size));
         return;
       }
     }
@@ -205,7 +210,23 @@ public final class HazardDetector implements MemoryObserver.Listener {
 
   @Override
   public synchronized @Nullable RuntimeException closing(long address, long size) {
-    return checks.close(Ranges.of(address, size));
+    Ranges buffer = Ranges.of(address, size);
+    return checks.close(buffer, resolve(buffer));
+  }
+
+  @Override
+  public boolean queryUnobserved(BooleanSupplier query) {
+    unobserved.add(Thread.currentThread());
+    try {
+      return query.getAsBoolean();
+    } finally {
+      unobserved.remove(Thread.currentThread());
+    }
+  }
+
+  @Override
+  public void recycled(long address, long size) {
+    forget(Ranges.of(address, size));
   }
 
   /** Returns how many ranges are remembered. */
@@ -213,20 +234,21 @@ public final class HazardDetector implements MemoryObserver.Listener {
     return checks.size();
   }
 
-  private synchronized Access newAccess(Kind kind, Timeline stream) {
+  /** Check it under the same lock, or later work of its own stream would seem to race with it. */
+  private static Access newAccess(Kind kind, Timeline stream) {
     return new Access(kind, stream.advance());
   }
 
-  private void awaitKernelsOn(Ranges read, Access reader) {
+  private void awaitKernelsOn(Ranges read, Timeline reader) {
     List<PendingKernel> mayWrite;
     synchronized (this) {
-      mayWrite = checks.pending.unordered(reader, resolve(read));
+      mayWrite = checks.pending.unordered(reader.advance(), resolve(read));
     }
     awaitKernels(mayWrite, reader);
   }
 
   /** Gives kernels time to run, so that the call which completes a hazard is the one to throw. */
-  private void awaitKernels(List<PendingKernel> kernels, Access caller) {
+  private void awaitKernels(List<PendingKernel> kernels, Timeline caller) {
     if (!caller.failsOnHazard()) {
       return;
     }

@@ -16,7 +16,10 @@ final class MemoryChecks {
 
   private final AccessHistory history = new AccessHistory();
 
-  /** The kernels that closing their buffers would not wait for, as reads of their arguments. */
+  /**
+   * The kernels that closing their buffers would not wait for, as reads of their arguments. An IPC
+   * mapping has a lifetime of its own, so here it keeps its own addresses.
+   */
   private final AccessHistory notKeptAlive = new AccessHistory();
 
   /** For each stream, a hazard of one of its kernels that came out after both calls returned. */
@@ -36,14 +39,14 @@ final class MemoryChecks {
     }
   }
 
-  void addKernel(PendingKernel kernel) {
+  void addKernel(PendingKernel kernel, Ranges buffers) {
     add(kernel.access, kernel.arguments, new Ranges(), kernel);
-    notKeptAlive.addRead(kernel.access, kernel.arguments);
+    notKeptAlive.addRead(kernel.access, buffers);
     pending.add(kernel);
   }
 
   private void add(Access access, Ranges read, Ranges written, @Nullable PendingKernel kernel) {
-    List<PendingKernel> mayWrite = pending.unordered(access, read);
+    List<PendingKernel> mayWrite = pending.unordered(access.point, read);
     List<Entry> beforeRead = history.unordered(access, read, kernel != null);
     Hazard hazard = first(history.unordered(access, written, true), access, Use.WRITE);
     if (hazard == null) {
@@ -125,24 +128,26 @@ final class MemoryChecks {
   }
 
   /** Checks that no kernel is left which the close of a buffer does not wait for. */
-  @Nullable IllegalStateException close(Ranges buffer) {
+  @Nullable IllegalStateException close(Ranges buffer, Ranges memory) {
     Access close = new Access(Kind.FREE, null);
-    return release(close, buffer, notKeptAlive);
+    List<Entry> users = notKeptAlive.unordered(close, buffer, true);
+    notKeptAlive.remove(buffer, any -> true);
+    return release(close, memory, users);
   }
 
   /** Checks a free, which takes place whatever the result. */
   @Nullable IllegalStateException free(@Nullable Point point, Ranges memory) {
-    return release(new Access(Kind.FREE, point), memory, history);
+    Access free = new Access(Kind.FREE, point);
+    return release(free, memory, history.unordered(free, memory, true));
   }
 
-  private @Nullable IllegalStateException release(Access free, Ranges memory, AccessHistory among) {
-    List<Entry> users = among.unordered(free, memory, true);
+  private @Nullable IllegalStateException release(Access free, Ranges memory, List<Entry> users) {
     Hazard hazard = first(users, free, Use.WRITE);
     if (hazard == null) {
       return null;
     }
     users.forEach(user -> user.access().orphaned = true);
-    pending.unordered(free, memory).forEach(kernel -> kernel.access.orphaned = true);
+    pending.unordered(free.point, memory).forEach(kernel -> kernel.access.orphaned = true);
     forget(memory); // One report is enough, and the memory's next user is not to blame.
     return hazard.report();
   }

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The kernels that have yet to run, and what keeps them from running. */
 final class PendingKernels {
@@ -31,13 +32,13 @@ final class PendingKernels {
     kernel.markEnded();
   }
 
-  /** Returns the kernels that have some of the bytes, and are not ordered before an access. */
-  List<PendingKernel> unordered(Access access, Ranges bytes) {
+  /** Returns the kernels that have some of the bytes, and are not ordered before a point. */
+  List<PendingKernel> unordered(@Nullable Point point, Ranges bytes) {
     List<PendingKernel> found = new ArrayList<>();
     for (Deque<PendingKernel> kernels : byStream.values()) {
       for (Iterator<PendingKernel> older = kernels.descendingIterator(); older.hasNext(); ) {
         PendingKernel kernel = older.next();
-        if (kernel.access.precedes(access.point)) {
+        if (kernel.access.precedes(point)) {
           break;
         }
         if (!kernel.isCancelled() && !kernel.arguments.intersection(bytes).isEmpty()) {
