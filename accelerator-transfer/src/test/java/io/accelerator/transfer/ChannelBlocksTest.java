@@ -72,7 +72,7 @@ class ChannelBlocksTest extends TransferTestBase {
     long at = 0;
     for (int left = size, count = random.nextInt(4) == 0 ? 1 : 60; count > 0; count--) {
       int length = count == 1 ? left : random.nextInt(2 * left / count + 1);
-      at += random.nextInt(3) * random.nextInt(50);
+      at += random.nextLong(3) * random.nextInt(50);
       ranges.add(new long[] {at, length});
       at += length;
       left -= length;

@@ -21,6 +21,7 @@ import java.nio.channels.WritableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -175,6 +176,19 @@ class SharedMemoryTest extends TransferTestBase {
     pair.near().close();
     pair.far().close();
     eventually(() -> mappings() == 0);
+  }
+
+  @Test
+  void theOldFilesOfKilledEndsAreDeletedAndNoOthers() throws Exception {
+    String name = "accelerator-0123456789abcdef-000000000000000";
+    FileTime longAgo = FileTime.fromMillis(0);
+    Files.setLastModifiedTime(Files.createFile(directory.resolve(name + 1)), longAgo);
+    Path recent = Files.createFile(directory.resolve(name + 2));
+    Path foreign = Files.setLastModifiedTime(Files.createFile(directory.resolve(name)), longAgo);
+    pairIn(directory, directory);
+    try (Stream<Path> left = Files.list(directory)) {
+      assertThat(left).containsExactlyInAnyOrder(recent, foreign);
+    }
   }
 
   private long mappings() {

@@ -11,11 +11,18 @@ import io.accelerator.transfer.internal.wire.FrameDecoder;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +38,13 @@ import org.jspecify.annotations.Nullable;
  * <p>The files' names hold the random numbers of both greetings, so the peer cannot choose one.
  */
 final class RingSetup implements FrameDecoder.Handler {
+  private static final String ANY_NAME = "accelerator-%1$s-%1$s".formatted("[0-9a-f]".repeat(16));
+
+  /** A set-up that takes longer may lose its file, and then falls back to the connection. */
+  private static final Duration ABANDONED_AFTER = Duration.ofMinutes(10);
+
+  private static final Set<Path> SWEPT = ConcurrentHashMap.newKeySet();
+
   private final LocalPaths agreed;
   private final int ringBytes;
   private final Connection control;
@@ -60,6 +74,9 @@ final class RingSetup implements FrameDecoder.Handler {
   }
 
   private LocalPaths run() throws IOException {
+    if (SWEPT.add(directory)) {
+      deleteAbandonedFiles();
+    }
     SharedRings rings = null;
     try {
       long token = UUID.randomUUID().getLeastSignificantBits() & Long.MAX_VALUE;
@@ -132,6 +149,22 @@ final class RingSetup implements FrameDecoder.Handler {
   void deleteFiles() {
     delete(ourPath);
     delete(theirPath);
+  }
+
+  /** Files stay behind only if both ends were killed during the set-up. */
+  private void deleteAbandonedFiles() {
+    Instant limit = Instant.now().minus(ABANDONED_AFTER);
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(directory, ANY_NAME)) {
+      for (Path file : files) {
+        if (Files.getLastModifiedTime(file, LinkOption.NOFOLLOW_LINKS)
+            .toInstant()
+            .isBefore(limit)) {
+          delete(file);
+        }
+      }
+    } catch (IOException | DirectoryIteratorException | SecurityException e) {
+      TransferLog.logger().log(System.Logger.Level.DEBUG, "Listing " + directory, e);
+    }
   }
 
   private static void delete(Path path) {
