@@ -11,6 +11,7 @@ import io.accelerator.DeviceEvent;
 import io.accelerator.DeviceStream;
 import io.accelerator.HostBuffer;
 import io.accelerator.internal.util.MemoryObserver;
+import io.accelerator.internal.util.Poll;
 import io.accelerator.model.EventOption;
 import io.accelerator.sim.SimulatedDevice.Hold;
 import io.accelerator.sim.SimulatedDevice.Kernel;
@@ -18,12 +19,15 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.logging.Logger;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Hazard detection as a user's test meets it. The page on the simulator quotes from here. */
 class HazardsTest {
@@ -126,11 +130,25 @@ class HazardsTest {
   }
 
   @Test
+  void threadsThatShareAStreamDoNotRace() throws Exception {
+    CountDownLatch filled = new CountDownLatch(1);
+    sim.launch(producer, buffers -> filled.await(), data);
+    // The copy waits to learn what the kernel writes, and the fill overtakes it.
+    FutureTask<Boolean> copy = new FutureTask<>(() -> consumer.copy(data, result), true);
+    Thread copier = new Thread(copy);
+    copier.start();
+    Poll.until(() -> copier.getState() == Thread.State.TIMED_WAITING || copy.isDone());
+    consumer.fill(result, (byte) 1);
+    filled.countDown();
+    assertThat(copy.get()).isTrue();
+  }
+
+  @Test
   void aHeldKernelCountsAsWritingBesideACopy() {
     Hold hold = sim.hold(producer);
     try (hold) {
       sim.launch(producer, WRITER, data);
-      assertHazard(() -> consumer.copy(data, result), "a copy", "a kernel");
+      assertHazard(() -> consumer.copy(data, result), "a copy", "a kernel", "is held");
     }
   }
 
@@ -175,12 +193,16 @@ class HazardsTest {
     }
   }
 
-  @Test
-  void closingAPooledBufferHidesNoHazard() throws InterruptedException {
-    try (BufferPool<DeviceBuffer> pool = device.createPool(1 << 20)) {
+  @ParameterizedTest
+  @ValueSource(ints = {256, 1 << 20})
+  void reusingAPooledBufferHidesNoHazard(int limit) throws InterruptedException {
+    try (BufferPool<DeviceBuffer> pool = device.createPool(limit)) {
       for (int i = 0; i < 40; i++) {
         CountDownLatch over = new CountDownLatch(1);
         try (DeviceBuffer input = pool.allocate(64)) {
+          if (i > 0) {
+            assertHazard(() -> consumer.copy(data, result), "waitFor");
+          }
           producer.copy(input, data);
           sim.launch(producer, buffers -> over.countDown());
           over.await();
@@ -247,6 +269,30 @@ class HazardsTest {
       assertHazard(() -> reader.fill(imported, (byte) 2), "8 bytes");
       reader.waitFor(opened);
       reader.fill(imported, (byte) 2);
+    }
+  }
+
+  @Test
+  void anImportedBufferNeedsAKeepAliveOfItsOwn(@TempDir Path directory) {
+    Accelerator.Builder builder =
+        builder("fail").set("accelerator.sim.ipc-directory", "" + directory);
+    try (Accelerator exporter = builder.open();
+        Accelerator importer = builder.open();
+        DeviceBuffer original = exporter.defaultDevice().allocate(64);
+        DeviceStream stream = importer.defaultDevice().createStream()) {
+      SimulatedDevice controls = SimulatedDevice.of(stream.device());
+      try (DeviceBuffer kept = stream.device().openIpc(original.ipcHandle())) {
+        controls.launch(stream, WRITER, kept);
+      }
+      DeviceBuffer forgotten = stream.device().openIpc(original.ipcHandle());
+      Hold hold = controls.hold(stream);
+      try (hold) {
+        controls.launch(stream.nativeHandle(), WRITER, forgotten);
+        controls.launch(stream.nativeHandle(), WRITER, forgotten);
+        assertHazard(forgotten::close, "keepAlive");
+      }
+      stream.synchronize();
+      assertThat(controls.ipcMappings()).isZero();
     }
   }
 

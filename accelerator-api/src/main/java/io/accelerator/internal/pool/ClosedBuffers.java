@@ -53,8 +53,7 @@ final class ClosedBuffers {
       }
     }
     passFence(buffer);
-    Cleanup.releaseOrWarn(
-        "pooled memory", isDueToCollect() ? this::collectInPassing : this::giveBackReady);
+    Cleanup.releaseOrWarn("pooled memory", isDueToCollect() ? this::collect : this::giveBackReady);
   }
 
   /** Buffers of one launch share a marker, since a driver blocks once its queue is full. */
@@ -66,6 +65,7 @@ final class ClosedBuffers {
   }
 
   private void addFence(StreamState stream, Closed buffer) {
+    // The simulator would take this shortcut's query for the program's wait, and miss a hazard.
     if ((!MemoryObserver.isOn() && isIdle(stream)) || !stream.tryUseHandle()) {
       passFence(buffer);
       return;
@@ -97,21 +97,9 @@ final class ClosedBuffers {
 
   /** Gives back the blocks whose work has ended, without waiting for the others. */
   void collect() {
-    collect(/* mayQuery= */ true);
-  }
-
-  /**
-   * Like {@link #collect()}, for a caller that can do without the memory. The simulator would take
-   * a query for the program's own wait, and so miss a hazard.
-   */
-  void collectInPassing() {
-    collect(/* mayQuery= */ !MemoryObserver.isOn());
-  }
-
-  private void collect(boolean mayQuery) {
     List<Fence> reached = new ArrayList<>();
     try {
-      removeReached(mayQuery, reached);
+      removeReached(reached);
     } finally {
       for (Fence fence : reached) {
         fence.marker.ifPresent(fence.stream.waiter()::releaseMarker);
@@ -131,10 +119,10 @@ final class ClosedBuffers {
     return byStream.values().stream().map(Deque::getLast).toList();
   }
 
-  private synchronized void removeReached(boolean mayQuery, List<Fence> reached) {
+  private synchronized void removeReached(List<Fence> reached) {
     for (Iterator<Deque<Fence>> queues = byStream.values().iterator(); queues.hasNext(); ) {
       Deque<Fence> queue = queues.next();
-      while (!queue.isEmpty() && isReached(queue.getFirst(), mayQuery)) {
+      while (!queue.isEmpty() && isReached(queue.getFirst())) {
         reached.add(queue.getFirst());
         queue.removeFirst();
         fences--;
@@ -163,17 +151,15 @@ final class ClosedBuffers {
     }
   }
 
-  private static boolean isReached(Fence fence, boolean mayQuery) {
+  private static boolean isReached(Fence fence) {
     StreamState stream = fence.stream;
     if (stream.submissions().isComplete(fence.submission)) {
       return true;
     }
-    if (!mayQuery) {
-      return false;
-    }
     try {
       return fence.marker.isPresent()
-          ? stream.device().calls().queryEvent(fence.marker.getAsLong())
+          ? MemoryObserver.queryUnobserved(
+              () -> stream.device().calls().queryEvent(fence.marker.getAsLong()))
           : isIdle(stream);
     } catch (RuntimeException e) {
       return stream.device().health().isLost();

@@ -181,11 +181,7 @@ final class PoolRequest {
   }
 
   private @Nullable Block findBlock() {
-    if (refusal == null && ledger.nextSlabSize(size, /* allRoom= */ true) > 0) {
-      pool.closed.collectInPassing();
-    } else {
-      pool.closed.collect();
-    }
+    pool.closed.collect();
     // Read before the try, or memory that arrives just after it would make the request give up.
     changesSeen = ledger.changes();
     wasFreeingSlabs = ledger.isFreeingSlabs();

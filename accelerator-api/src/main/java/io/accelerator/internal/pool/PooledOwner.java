@@ -2,6 +2,7 @@ package io.accelerator.internal.pool;
 
 import io.accelerator.internal.memory.AllocatedOwner;
 import io.accelerator.internal.memory.PendingWork;
+import io.accelerator.internal.util.MemoryObserver;
 import java.util.List;
 
 /** Owns a block of a pool. Closing it never waits: the block goes back behind its queued work. */
@@ -42,9 +43,14 @@ final class PooledOwner extends AllocatedOwner {
     if (uses.isEmpty()) {
       giveBack();
     } else {
-      pool.closed.add(uses, this::giveBack);
+      pool.closed.add(uses, this::giveBackAfterWork);
       pool.ledger.markClosed(block, this);
     }
+  }
+
+  private void giveBackAfterWork() {
+    MemoryObserver.recycled(extent().address(), extent().size());
+    giveBack();
   }
 
   /** Finishes the release once the queued work has ended. If it throws, it can be repeated. */
