@@ -121,10 +121,14 @@ def _cost(size: int) -> int:
     return max(64, (size + 63) // 64 * 64)
 
 
+def _address_of(data: Bytes) -> int:
+    return ctypes.addressof(ctypes.c_char.from_buffer(data))
+
+
 class Gpu:
     """CuPy's current device. Its copies are ordered on CuPy's current stream."""
 
-    provider = b"cuda"
+    provider, handle_size = b"cuda", 64
     _BUFFER_ID, _HAS_IPC_HANDLE, _START, _SIZE = 7, 10, 11, 12  # CUpointer_attribute
 
     def __init__(self) -> None:
@@ -132,7 +136,7 @@ class Gpu:
 
         self.cupy = cupy
         self._runtime = cupy.cuda.runtime
-        self._driver = ctypes.CDLL("libcuda.so.1")  # CuPy has no calls for what we ask of it.
+        self._driver = ctypes.CDLL("libcuda.so.1")  # CuPy gives no whole UUID or range.
         self._token = os.urandom(16)
         raw = ctypes.create_string_buffer(16)
         self._call("cuDeviceGetUuid_v2", raw, self._runtime.getDevice())
@@ -140,6 +144,12 @@ class Gpu:
 
     def synchronize(self) -> None:
         self.cupy.cuda.get_current_stream().synchronize()
+
+    def copy(self, destination: int, source: int, length: int) -> None:
+        stream = self.cupy.cuda.get_current_stream()
+        kind = self._runtime.memcpyDefault
+        self._runtime.memcpyAsync(destination, source, length, kind, stream.ptr)
+        stream.synchronize()
 
     def export(self, address: int, length: int) -> bytes:
         """Returns a descriptor, which gives its reader the whole allocation."""
@@ -160,7 +170,7 @@ class Gpu:
         magic, version, *_, offset, its_length = DESCRIPTOR.unpack_from(data)
         _require((magic, version, its_length) == (b"ACSD", 1, length), "a bad descriptor")
         provider, _, handle, _ = _unpack_fields(data[DESCRIPTOR.size :], 4)
-        _require(provider == self.provider and len(handle) == 64, "another provider's handle")
+        _require((provider, len(handle)) == (self.provider, self.handle_size), "a foreign handle")
         try:
             start = self._runtime.ipcOpenMemHandle(handle)
         except self._runtime.CUDARuntimeError as error:
@@ -168,11 +178,7 @@ class Gpu:
         try:
             fits = offset + length <= self._attribute(self._SIZE, start)
             _require(fits, "a segment that is outside its allocation")
-            stream = self.cupy.cuda.get_current_stream().ptr
-            self._runtime.memcpyAsync(
-                address, start + offset, length, self._runtime.memcpyDefault, stream
-            )
-            self.synchronize()
+            self.copy(address, start + offset, length)
         finally:
             self._runtime.ipcCloseMemHandle(start)
 
@@ -204,18 +210,18 @@ class _DeviceMemory:
         if not array.flags.c_contiguous:
             raise ValueError("The array has gaps. Use cupy.ascontiguousarray(array).")
         self.gpu = gpu
-        self._bytes = array.reshape(-1).view("uint8")
         self.address: int = array.data.ptr
         self.size: int = array.nbytes
 
     def read(self, offset: int, length: int) -> Bytes:
-        return memoryview(self._bytes[offset : offset + length].get())
+        data = bytearray(length)
+        if length:
+            self.gpu.copy(_address_of(data), self.address + offset, length)
+        return data
 
     def write(self, offset: int, data: Bytes) -> None:
-        import numpy
-
-        self._bytes[offset : offset + len(data)].set(numpy.frombuffer(data, "uint8"))
-        self.gpu.synchronize()
+        if data:
+            self.gpu.copy(self.address + offset, _address_of(data), len(data))
 
 
 _Memory = _HostMemory | _DeviceMemory
@@ -391,21 +397,29 @@ class Channel:
                 return None
             message = self._messages.popleft()
             self._taken = message.sequence
-            self._follow_ups.clear()
-        with self._ending_on_failure():
-            if message.type == Type.EAGER:
-                memory.write(0, message.body)
-                self._return_credits(message)
-                return Result(size, "EAGER")
-            if message.type == Type.OFFER_STAGED:
-                return self._receive_staged(message, memory, message.reason)
-            try:
-                return self._receive_ipc(message, self._for_ipc(memory))
-            except NoIpc as why:
-                if not self._ipc_required:
-                    return self._receive_staged(message, memory, why)
-                self._write(Frame(Type.REFUSE, message.sequence, body=_reason(why)))
-                raise Refused(f"The peer requires IPC, but {why}.") from why
+        try:
+            with self._ending_on_failure():
+                return self._receive_taken(message, memory)
+        finally:
+            with self._changed:
+                self._taken = None
+                self._follow_ups.clear()
+                self._changed.notify_all()
+
+    def _receive_taken(self, message: Frame, memory: _Memory) -> Result | None:
+        if message.type == Type.EAGER:
+            memory.write(0, message.body)
+            self._return_credits(message)
+            return Result(message.message_size, "EAGER")
+        if message.type == Type.OFFER_STAGED:
+            return self._receive_staged(message, memory, message.reason)
+        try:
+            return self._receive_ipc(message, self._for_ipc(memory))
+        except NoIpc as why:
+            if not self._ipc_required:
+                return self._receive_staged(message, memory, why)
+            self._write(Frame(Type.REFUSE, message.sequence, body=_reason(why)))
+            raise Refused(f"The peer requires IPC, but {why}.") from why
 
     def _receive_ipc(self, offer: Frame, memory: _DeviceMemory) -> Result | None:
         if self._version < 2:

@@ -8,6 +8,7 @@ import io.accelerator.Accelerator;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.MemoryBuffer;
 import io.accelerator.model.AcceleratorException;
+import io.accelerator.model.MemoryKind;
 import io.accelerator.transfer.BufferChannel;
 import io.accelerator.transfer.TransferResult;
 import io.accelerator.transfer.TransferResult.Protocol;
@@ -32,7 +33,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The Python client against this JVM. The client's memory is host memory. */
+/** The Python client against this JVM. Its device memory is a stand-in, since CuPy needs a GPU. */
 class PythonClientTest {
   private static final int EAGER = 256 << 10;
   private static final int LARGE = EAGER + 1;
@@ -176,6 +177,32 @@ class PythonClientTest {
   }
 
   @Test
+  void deviceMemoryGoesByIpcIfItHasAHandle() throws Exception {
+    open();
+    String uuid = accelerator.defaultDevice().uuid().orElseThrow();
+    try (BufferChannel channel = channel(connect("src/test/python/stand_in_gpu.py", uuid));
+        DeviceBuffer pooled = accelerator.defaultDevice().allocate(LARGE, MemoryKind.POOL);
+        DeviceBuffer back = accelerator.defaultDevice().allocate(buffer.size())) {
+      pooled.copyFrom(filled(LARGE));
+      for (MemoryBuffer source : List.of(pooled.slice(0, 0), pooled)) {
+        channel.send(source);
+        buffer.fill((byte) 0);
+        receive(channel, (int) source.size());
+      }
+      channel.send(filled((int) buffer.size()));
+      channel.receive(back);
+      buffer.fill((byte) 0);
+      buffer.copyFrom(back);
+      assertHoldsPattern((int) buffer.size());
+    }
+    assertThat(output().lines())
+        .containsExactly(
+            "0 bytes came by EAGER and left by EAGER",
+            "262145 bytes came by STAGED and left by STAGED",
+            "2097152 bytes came by IPC and left by IPC");
+  }
+
+  @Test
   void bothEndsFailIfIpcIsRequired() throws Exception {
     open("ipc", "required");
     SocketChannel socket =
@@ -233,10 +260,15 @@ class PythonClientTest {
 
   private TransferResult receive(BufferChannel channel, int size) throws IOException {
     TransferResult result = channel.receive(buffer);
-    byte[] bytes = new byte[(int) result.size()];
+    assertThat(result.size()).isEqualTo(size);
+    assertHoldsPattern(size);
+    return result;
+  }
+
+  private void assertHoldsPattern(int size) {
+    byte[] bytes = new byte[size];
     buffer.copyTo(bytes);
     assertThat(Arrays.mismatch(bytes, pattern(size))).as("the first wrong byte").isEqualTo(-1);
-    return result;
   }
 
   private static byte[] pattern(int size) {
