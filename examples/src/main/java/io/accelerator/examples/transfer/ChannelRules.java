@@ -18,7 +18,7 @@ import io.accelerator.transfer.TransferResult.Protocol;
 record ChannelRules(
     long eagerLimit, long chunkSize, long crossover, long staging, boolean ipc, Path hostPath) {
   private static final long DEFAULT_EAGER_LIMIT = 256 << 10;
-  private static final long CROSSOVER = 4 << 20;
+  private static final long CROSSOVER = 3 << 20;
 
   record End(BufferKind kind, Placement placement) {
     @Override

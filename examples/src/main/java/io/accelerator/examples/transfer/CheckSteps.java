@@ -14,6 +14,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Objects;
 import java.util.SplittableRandom;
 
 /** The steps of each check. Both JVMs run them: the one that leads sends first, and prints. */
@@ -115,7 +116,7 @@ record CheckSteps(Device device, BufferChannel channel, boolean leads) {
   }
 
   private static void randomize(DeviceBuffer buffer) {
-    SplittableRandom random = new SplittableRandom(buffer.size());
+    SplittableRandom random = new SplittableRandom(Objects.hash(buffer.size(), buffer.kind().name()));
     byte[] block = new byte[BLOCK];
     random.nextBytes(block);
     for (long at = 0; at < buffer.size(); at += BLOCK) {

@@ -43,7 +43,7 @@ class ChannelMatrixTest {
 
   @Tag("slow")
   @ParameterizedTest
-  @CsvSource({"SIM, 9", "NULL, 4", "OPENCL, 4"})
+  @CsvSource({"SIM, 9", "NULL, 9", "OPENCL, 4"})
   void everyCaseThroughTheHost(GpuFreeProvider provider, int kinds) throws Exception {
     assertThat(routes(whole(provider, "ipc=off", kinds)))
         .containsOnly(EAGER_IN_RING, STAGED_IN_RING);
