@@ -15,11 +15,12 @@ import java.util.List;
  * Checks a channel between two JVMs on this machine's device, and fails if anything is wrong.
  *
  * <p>Usage: {@code ChannelCheck CHECK NUMBER [TCP_CONNECTIONS]}, where {@code CHECK NUMBER} is
- * {@code digests LARGEST_SIZE}, {@code kinds SIZE}, {@code matrix CASES}, {@code rounds COUNT} or {@code timing
- * LARGEST_SIZE}. Without TCP connections it uses one Unix socket.
+ * {@code digests LARGEST_SIZE}, {@code kinds SIZE}, {@code matrix CASES}, {@code rounds COUNT} or
+ * {@code timing LARGEST_SIZE}. Without TCP connections it uses one Unix socket.
  */
 public final class ChannelCheck {
-  private static final List<String> CHECKS = List.of("digests", "kinds", "matrix", "rounds", "timing");
+  private static final List<String> CHECKS =
+      List.of("digests", "kinds", "matrix", "rounds", "timing");
 
   private ChannelCheck() {}
 
@@ -86,7 +87,8 @@ public final class ChannelCheck {
           case "digests" -> steps.digests(plan.number);
           case "kinds" -> steps.kinds(plan.number);
           case "matrix" -> {
-            try (MatrixCheck matrix = new MatrixCheck(accelerator.defaultDevice(), channel, leads)) {
+            try (MatrixCheck matrix =
+                new MatrixCheck(accelerator.defaultDevice(), channel, leads)) {
               matrix.run(plan.number);
             }
           }

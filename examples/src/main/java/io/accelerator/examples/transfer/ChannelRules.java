@@ -59,7 +59,9 @@ record ChannelRules(
       return throughHost;
     }
     boolean ringIsFaster = size <= crossover;
-    if (from.kind == BufferKind.PLAIN && !from.placement.isScattered() && !to.placement.isScattered()) {
+    if (from.kind == BufferKind.PLAIN
+        && !from.placement.isScattered()
+        && !to.placement.isScattered()) {
       return ringIsFaster && !to.kind.isHostMemory()
           ? throughHost
           : new Route(Protocol.IPC, Path.DEVICE);

@@ -14,8 +14,7 @@ import java.util.List;
 
 /**
  * Prints the one-way time of a channel, by size, with the ping-pong of {@code accelerator bench}.
- * Unlike that command, it can use TCP. The classes that
- * it takes from the command are not API.
+ * Unlike that command, it can use TCP. The classes that it takes from the command are not API.
  */
 final class ChannelTiming {
   private static final long KIB = 1 << 10;
@@ -28,8 +27,7 @@ final class ChannelTiming {
 
   /** With no TCP connections, it uses a Unix socket. */
   static void run(long largest, int tcpConnections) throws IOException {
-    PeerOptions peer =
-        new PeerOptions(SecondJvm.settingsAsOptions(), List.of(), tcpConnections);
+    PeerOptions peer = new PeerOptions(SecondJvm.settingsAsOptions(), List.of(), tcpConnections);
     try (Accelerator accelerator = Accelerator.open()) {
       Device device = accelerator.defaultDevice();
       PingPong pingPong = PingPong.start(device, peer, System.err::println);

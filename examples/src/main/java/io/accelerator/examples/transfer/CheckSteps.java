@@ -116,7 +116,8 @@ record CheckSteps(Device device, BufferChannel channel, boolean leads) {
   }
 
   private static void randomize(DeviceBuffer buffer) {
-    SplittableRandom random = new SplittableRandom(Objects.hash(buffer.size(), buffer.kind().name()));
+    SplittableRandom random =
+        new SplittableRandom(Objects.hash(buffer.size(), buffer.kind().name()));
     byte[] block = new byte[BLOCK];
     random.nextBytes(block);
     for (long at = 0; at < buffer.size(); at += BLOCK) {

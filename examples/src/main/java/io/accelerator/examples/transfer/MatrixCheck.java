@@ -54,7 +54,9 @@ final class MatrixCheck implements AutoCloseable {
     stream = device.createStream();
   }
 
-  /** Runs all the cases, or a sample if there are more than {@code count}, which is the seed too. */
+  /**
+   * Runs all the cases, or a sample if there are more than {@code count}, which is the seed too.
+   */
   void run(long count) throws IOException {
     Random random = new Random(count);
     List<Case> cases = cases();
