@@ -130,11 +130,7 @@ public final class ServiceUnderLoad {
   private void checkBounds() {
     DeviceStatistics end = device.statistics();
     long peak = end.peakBytes(MemoryKind.DEVICE);
-    // OpenCL may not align memory, and the pool then pads each of its few allocations.
-    long padding = device.accelerator().name().equals("opencl") ? 4096 : 0;
-    check(
-        peak <= budget.device() + padding,
-        "device memory peaked at " + peak + " of " + budget.device());
+    check(peak <= budget.device(), "device memory peaked at " + peak + " of " + budget.device());
 
     int peakThreads = threads.getPeakThreadCount() - (VIRTUAL_THREADS ? 0 : clientCount);
     check(

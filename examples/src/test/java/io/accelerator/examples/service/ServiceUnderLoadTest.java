@@ -22,9 +22,9 @@ class ServiceUnderLoadTest {
     assertThat(provider.run(ServiceUnderLoad::main, "0", "40", "4"))
         .contains(
             "all 80 answers were right, and 0 requests got no memory in time",
+            "ok: device memory peaked at 16384 of 16384",
             "ok: 0 bytes, 0 buffers, 0 streams and 0 events are left",
-            "ok: the accelerator closed in time, with no leak")
-        .anyMatch(line -> line.matches("ok: device memory peaked at 16... of 16384"));
+            "ok: the accelerator closed in time, with no leak");
   }
 
   @Tag("slow")
@@ -32,7 +32,7 @@ class ServiceUnderLoadTest {
   @EnumSource(names = {"SIM", "OPENCL"})
   void itKeepsThemWithAThousandClients(GpuFreeProvider provider) throws Exception {
     assertThat(provider.run(ServiceUnderLoad::main, "3", "1000", "4"))
-        .anyMatch(line -> line.matches("ok: device memory peaked at 409... of 409600"));
+        .contains("ok: device memory peaked at 409600 of 409600");
   }
 
   @Test
