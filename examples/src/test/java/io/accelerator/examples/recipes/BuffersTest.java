@@ -42,7 +42,7 @@ class BuffersTest {
   @EnabledForJreRange(min = JRE.JAVA_22, disabledReason = "MemorySegment is final from JDK 22.")
   void aSegmentReachesTheDevice(GpuFreeProvider provider, @TempDir Path classes) throws Exception {
     String[] options = {
-      "-Xlint:all",
+      "-Xlint:all,-path", // JavaCPP's manifests name jars that Maven keeps elsewhere.
       "-Werror",
       "-proc:none",
       "-d",
