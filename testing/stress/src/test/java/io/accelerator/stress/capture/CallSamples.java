@@ -3,6 +3,8 @@ package io.accelerator.stress.capture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.accelerator.Accelerator;
+import io.accelerator.Blocks;
+import io.accelerator.BufferPool;
 import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceEvent;
@@ -16,6 +18,7 @@ import io.accelerator.model.MemoryKind;
 import io.accelerator.model.StreamOption;
 import io.accelerator.stress.ChannelPair;
 import io.accelerator.stress.Tasks;
+import io.accelerator.stress.TempFiles;
 import io.accelerator.transfer.BufferChannel;
 import io.accelerator.transfer.CopyQueue;
 import io.accelerator.transfer.HostRegistry;
@@ -29,6 +32,7 @@ import java.lang.reflect.Modifier;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
@@ -37,6 +41,8 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 
 /** Makes a receiver and arguments with which one public method succeeds, and calls it. */
@@ -127,7 +133,8 @@ final class CallSamples {
       case "Device.openIpc" -> List.of(peer.allocate(SIZE).ipcHandle());
       case "Device.openIpcEvent" -> List.of(peer.createEvent(EventOption.INTERPROCESS).ipcHandle());
       case "DeviceEvent.elapsedSince" -> List.of(finishedEvent());
-      case "MemoryBuffer.slice", "DeviceBuffer.slice", "HostBuffer.slice" -> List.of(0L);
+      case "MemoryBuffer.slice", "DeviceBuffer.slice", "HostBuffer.slice", "Blocks.slice" ->
+          List.of(0L);
       case "DeviceStream.copyRows" -> List.of(buffer(), half, buffer(), half, half - 1, 2L);
       case "BufferChannel.sendRows",
           "BufferChannel.sendRowsAsync",
@@ -156,7 +163,11 @@ final class CallSamples {
       case "Duration" -> Tasks.PATIENCE;
       case "Runnable" -> (Runnable) () -> {};
       case "Supplier" -> (Supplier<Long>) device::freeMemory;
-      case "List" -> List.of(buffer());
+      case "LongConsumer" -> (LongConsumer) unused -> device.freeMemory();
+      case "Executor" -> (Executor) Runnable::run;
+      case "List", "Collection" -> List.of(buffer());
+      case "FileChannel" -> file();
+      case "Socket" -> connection().socket();
       case "ClassLoader" -> Accelerator.class.getClassLoader();
       case "ByteBuffer" -> ByteBuffer.allocateDirect((int) SIZE);
       case "ByteChannel", "ReadableByteChannel", "WritableByteChannel" -> connection();
@@ -168,6 +179,9 @@ final class CallSamples {
       case "Device" -> device;
       case "MemoryBuffer", "DeviceBuffer" -> buffer();
       case "HostBuffer" -> host();
+      case "Blocks" -> Blocks.of(buffer(), SIZE / 4, new int[] {3, 1, 0, 2});
+      case "BufferPool" -> fullPool();
+      case "DeviceStatistics" -> device.statistics();
       case "DeviceStream" -> stream();
       case "DeviceEvent" -> recorded(EventOption.TIMING);
       case "BufferChannel" -> channel(method.getName());
@@ -194,6 +208,21 @@ final class CallSamples {
 
   private HostBuffer host() {
     return accelerator.allocateHost(SIZE);
+  }
+
+  /** All of its memory is on its way back, behind queued work. */
+  private BufferPool<DeviceBuffer> fullPool() {
+    BufferPool<DeviceBuffer> pool = keep(device.createPool(SIZE));
+    try (DeviceBuffer all = pool.allocate(SIZE)) {
+      device.createStream().fill(all, (byte) 1);
+    }
+    return pool;
+  }
+
+  private FileChannel file() throws IOException {
+    FileChannel file = keep(TempFiles.open());
+    file.write(ByteBuffer.allocate(1), 2 * SIZE);
+    return file;
   }
 
   private DeviceStream stream() {
