@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
 import io.accelerator.Accelerator;
+import io.accelerator.BufferPool;
 import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceEvent;
@@ -43,6 +44,10 @@ class GrowthTest {
 
   enum Thing {
     BUFFER,
+    POOL,
+    POOLED_BUFFER,
+    POOLED_BUFFER_UNDER_WORK,
+    BUFFER_THAT_CLOSES_LATER,
     RETAINED_ORDERED_BUFFER,
     STREAM,
     FUTURE,
@@ -161,7 +166,13 @@ class GrowthTest {
       for (AutoCloseable each : open) {
         each.close();
       }
-      return new Counts(calls, bytes, on.threads.get(), on.kept());
+      long threads = on.threads.get();
+      if (thing == Thing.BUFFER_THAT_CLOSES_LATER) { // Cancelling does not stop the close.
+        on.hold.close();
+        assertThat(Poll.until(() -> on.device.statistics().buffers() == 1, Tasks.PATIENCE))
+            .isTrue();
+      }
+      return new Counts(calls, bytes, threads, on.kept());
     }
   }
 
@@ -182,6 +193,7 @@ class GrowthTest {
     final DeviceStream idle = device.createStream();
     final DeviceEvent event = device.createEvent();
     final DeviceBuffer shared = device.allocate(16);
+    final BufferPool<DeviceBuffer> pool = device.createPool(MIB);
     final HostBuffer host = accelerator.allocateHost(MIB);
     final SimulatedDevice.Hold hold = SimulatedDevice.of(device).hold(held);
     final Runnable removeHook =
@@ -191,6 +203,14 @@ class GrowthTest {
     AutoCloseable open(Thing thing) {
       return switch (thing) {
         case BUFFER -> device.allocate(64);
+        case POOL -> {
+          BufferPool<DeviceBuffer> own = device.createPool(256);
+          own.allocate(64);
+          yield own;
+        }
+        case POOLED_BUFFER -> pool.allocate(64);
+        case POOLED_BUFFER_UNDER_WORK -> launchedOn(pool.allocate(64));
+        case BUFFER_THAT_CLOSES_LATER -> cancelling(launchedOn(device.allocate(64)).closeAsync());
         case RETAINED_ORDERED_BUFFER -> {
           try (DeviceBuffer buffer = idle.allocate(64)) {
             yield buffer.retain();
@@ -226,6 +246,11 @@ class GrowthTest {
         case REGISTRATION -> device.register(host.slice(64L * registered++, 64));
         case MAPPING -> device.openIpc(peer.device(0).allocate(64).ipcHandle());
       };
+    }
+
+    private DeviceBuffer launchedOn(DeviceBuffer buffer) {
+      held.submit(List.of(buffer), nativeStream -> {});
+      return buffer;
     }
 
     private static AutoCloseable cancelling(CompletableFuture<Void> future) {

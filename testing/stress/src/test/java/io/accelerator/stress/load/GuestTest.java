@@ -3,6 +3,8 @@ package io.accelerator.stress.load;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.accelerator.Accelerator;
+import io.accelerator.Blocks;
+import io.accelerator.BufferPool;
 import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceStream;
@@ -17,6 +19,7 @@ import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -37,8 +40,13 @@ class GuestTest {
       if (given != null) {
         return use((Accelerator) given);
       }
-      try (Accelerator own = Accelerator.open("sim")) {
-        return use(own);
+      try (Accelerator own =
+          Accelerator.builder().provider("sim").callbackExecutor(task -> task.run()).open()) {
+        Thread callbackThread = use(own);
+        if (!own.close(Duration.ofMinutes(1))) {
+          throw new AssertionError("An idle accelerator did not close in time.");
+        }
+        return callbackThread;
       }
     }
 
@@ -50,10 +58,24 @@ class GuestTest {
           DeviceStream stream = device.createStream()) {
         buffer.copyFrom(new byte[4 << 20]);
         device.openIpc(buffer.ipcHandle()).close();
+        usePoolAndBlocks(stream, buffer);
         SimulatedDevice.Hold hold = SimulatedDevice.of(device).hold(stream);
         var unused = stream.whenDone().thenRun(() -> callback.complete(Thread.currentThread()));
         hold.close();
         return callback.join();
+      }
+    }
+
+    /** The hook and the launch are classes of the application, and so is the callback. */
+    private static void usePoolAndBlocks(DeviceStream stream, DeviceBuffer buffer) {
+      try (BufferPool<DeviceBuffer> pool = stream.device().createPool(256)) {
+        DeviceBuffer first = pool.allocate(256);
+        pool.onExhausted(wanted -> first.close());
+        stream.copyBlocks(Blocks.of(buffer, 128, new int[] {3, 1}), Blocks.of(first));
+        for (DeviceBuffer each : List.of(pool.allocate(256), stream.device().allocate(256))) {
+          stream.submit(List.of(each), nativeStream -> {});
+          each.closeAsync().thenRun(() -> {}).join();
+        }
       }
     }
   }

@@ -9,55 +9,44 @@ import io.accelerator.model.Capability;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.model.StreamOption;
 import io.accelerator.stress.Bytes;
+import io.accelerator.stress.TempFiles;
+import io.accelerator.stress.load.ExpectedStatistics.Count;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
 
 /** One thread's random use of the API, with each step also done to plain byte arrays. */
 final class RandomProgram implements AutoCloseable {
   private static final int MAX_BUFFERS = 6;
   private static final int MAX_STREAMS = 3;
   private static final int LARGEST_MANAGED = 64 << 10;
+  private static final int LARGEST_POOLED = 32 << 10;
 
   /** Above every limit at which a copy is cut into pieces. */
   private static final int LARGE = 9 << 20;
-
-  /** A buffer, the bytes it should hold once its queued work is done, and that work's stream. */
-  private static final class ShadowedBuffer {
-    final MemoryBuffer buffer;
-    final byte[] bytes;
-    HostBuffer registration;
-    DeviceStream pendingStream;
-
-    ShadowedBuffer(MemoryBuffer buffer) {
-      this.buffer = buffer;
-      bytes = new byte[(int) buffer.size()];
-    }
-
-    MemoryBuffer slice(int offset, int length) {
-      boolean whole = registration != null && registration.size() == buffer.size();
-      return (whole && offset % 2 == 0 ? registration : buffer).slice(offset, length);
-    }
-  }
 
   private final SharedResources shared;
   private final SplittableRandom random;
   private final RandomSynchronizer synchronizer;
   private final List<ShadowedBuffer> buffers = new ArrayList<>();
   private final List<DeviceStream> streams = new ArrayList<>();
+  private CompletableFuture<Void> closing = CompletableFuture.completedFuture(null);
 
   RandomProgram(SharedResources shared, int thread, long seed) throws InterruptedException {
     this.shared = shared;
     random = new SplittableRandom(seed);
     synchronizer = new RandomSynchronizer(random);
-    adopt(shared.slice(thread));
+    adopt(new ShadowedBuffer(shared.slice(thread), null, null));
   }
 
-  void step() throws InterruptedException {
-    switch (random.nextInt(16)) {
+  void step() throws InterruptedException, IOException {
+    switch (random.nextInt(20)) {
       case 0, 1 -> adopt(allocate());
       case 2 -> closeBuffer();
       case 3 -> replaceStream();
@@ -66,6 +55,9 @@ final class RandomProgram implements AutoCloseable {
       case 6 -> write(any(buffers));
       case 7, 8 -> read(any(buffers));
       case 9, 10 -> copyRows(any(buffers), any(buffers));
+      case 11, 12 -> copyBlocks(any(buffers), any(buffers));
+      case 13 -> copyThroughFile(any(buffers), any(buffers));
+      case 14 -> adopt(allocateFrom(any(shared.pools)));
       default -> copy(any(buffers), any(buffers));
     }
   }
@@ -73,37 +65,72 @@ final class RandomProgram implements AutoCloseable {
   void checkAll() throws InterruptedException {
     for (ShadowedBuffer shadowed : buffers) {
       orderAfterPendingWork(null, shadowed);
-      Bytes.expect(shadowed.buffer, shadowed.bytes);
+      check(shadowed);
     }
   }
 
-  private MemoryBuffer allocate() {
+  private void check(ShadowedBuffer shadowed) {
+    Bytes.expect(shadowed.buffer, shadowed.bytes);
+    shared.traffic.copied(shadowed.buffer, null, shadowed.bytes.length);
+  }
+
+  /** Waits for this program's work and closes, and counts what it has open. */
+  void settleAndCount(ExpectedStatistics expected) {
+    closing.join();
+    for (DeviceStream stream : streams) {
+      stream.synchronize();
+      expected.add(stream.device(), Count.STREAMS, 1);
+    }
+    for (ShadowedBuffer each : buffers) {
+      if (each.countedAs != null) {
+        expected.addBuffer(each.owner, each.countedAs, each.bytes.length);
+      } else if (each.owner != null) {
+        expected.add(each.owner, Count.BUFFERS, 1);
+      }
+      if (each.registration != null) {
+        expected.add(each.registeredWith, Count.BUFFERS, 1);
+      }
+    }
+    synchronizer.count(expected);
+  }
+
+  private ShadowedBuffer allocateFrom(SharedResources.Pool pool) {
+    return new ShadowedBuffer(pool.buffers().allocate(upTo(LARGEST_POOLED)), pool.device(), null);
+  }
+
+  private ShadowedBuffer allocate() {
     Device device = any(shared.devices);
     int size = random.nextInt(60) == 0 ? upTo(LARGE) : upTo(1 << random.nextInt(19));
     MemoryKind kind = any(List.of(MemoryKind.values()));
     if (kind == MemoryKind.HOST) {
-      return random.nextBoolean()
-          ? shared.accelerator.allocateHost(size)
-          : shared.accelerator.wrapHost(ByteBuffer.allocateDirect(size % 100_000));
+      HostBuffer host =
+          random.nextBoolean()
+              ? shared.accelerator.allocateHost(size)
+              : shared.accelerator.wrapHost(ByteBuffer.allocateDirect(size % 100_000));
+      return new ShadowedBuffer(host, null, null);
     } else if (kind == MemoryKind.PINNED) {
-      return device.allocatePinned(size);
+      HostBuffer pinned = device.allocatePinned(size);
+      return new ShadowedBuffer(pinned, device, pinned.kind());
     } else if (random.nextInt(3) == 0 && device.supports(Capability.ORDERED_MEMORY)) {
-      return anyStream().allocate(size);
+      DeviceBuffer ordered = anyStream().allocate(size);
+      return new ShadowedBuffer(ordered, ordered.device(), MemoryKind.POOL);
     }
-    return device.allocate(
-        kind == MemoryKind.MANAGED ? size % LARGEST_MANAGED : size,
-        device.supports(Capability.toAllocate(kind)) ? kind : MemoryKind.DEVICE);
+    DeviceBuffer buffer =
+        device.allocate(
+            kind == MemoryKind.MANAGED ? size % LARGEST_MANAGED : size,
+            device.supports(Capability.toAllocate(kind)) ? kind : MemoryKind.DEVICE);
+    return new ShadowedBuffer(buffer, device, buffer.kind());
   }
 
-  private void adopt(MemoryBuffer buffer) throws InterruptedException {
+  private void adopt(ShadowedBuffer shadowed) throws InterruptedException {
     if (buffers.size() == MAX_BUFFERS) {
       closeBuffer();
     }
-    ShadowedBuffer shadowed = new ShadowedBuffer(buffer);
     buffers.add(shadowed);
     if (random.nextBoolean()) {
       random.nextBytes(shadowed.bytes);
-      buffer.copyFrom(shadowed.bytes);
+      shadowed.buffer.copyFrom(shadowed.bytes);
+      shared.traffic.copied(null, shadowed.buffer, shadowed.bytes.length);
     } else {
       fill(shadowed, 0, shadowed.bytes.length);
     }
@@ -112,7 +139,12 @@ final class RandomProgram implements AutoCloseable {
   /** Its work may be pending, and another buffer may be waiting for its bytes. */
   private void closeBuffer() {
     if (buffers.size() > 1) {
-      buffers.remove(1 + random.nextInt(buffers.size() - 1)).buffer.close();
+      MemoryBuffer buffer = buffers.remove(1 + random.nextInt(buffers.size() - 1)).buffer;
+      if (random.nextBoolean()) {
+        buffer.close();
+      } else {
+        closing = CompletableFuture.allOf(closing, buffer.closeAsync());
+      }
     }
   }
 
@@ -138,6 +170,7 @@ final class RandomProgram implements AutoCloseable {
       shadowed.registration = null;
     } else if (shadowed.buffer instanceof HostBuffer host && device.supports(Capability.PINNING)) {
       int length = random.nextBoolean() ? shadowed.bytes.length : upTo(shadowed.bytes.length);
+      shadowed.registeredWith = host.kind() == MemoryKind.PINNED ? shadowed.owner : device;
       shadowed.registration =
           device.register(host.slice(upTo(shadowed.bytes.length - length), length));
     }
@@ -152,10 +185,13 @@ final class RandomProgram implements AutoCloseable {
     byte value = (byte) random.nextInt();
     DeviceStream stream = random.nextInt(3) == 0 ? null : anyStream();
     orderAfterPendingWork(stream, shadowed);
+    MemoryBuffer target = shadowed.slice(at, length);
     if (stream == null) {
-      shadowed.slice(at, length).fill(value);
+      target.fill(value);
+    } else if (random.nextBoolean() && stream.device().supports(Capability.INTEROP)) {
+      stream.submit(List.of(target), nativeStream -> stream.fill(target, value));
     } else {
-      stream.fill(shadowed.slice(at, length), value);
+      stream.fill(target, value);
     }
     Arrays.fill(shadowed.bytes, at, at + length, value);
   }
@@ -174,6 +210,37 @@ final class RandomProgram implements AutoCloseable {
       stream.copy(src.slice(from, length), target);
     }
     System.arraycopy(src.bytes, from, dst.bytes, to, length);
+    shared.traffic.copied(src.buffer, dst.buffer, length);
+  }
+
+  private void copyBlocks(ShadowedBuffer src, ShadowedBuffer dst) throws InterruptedException {
+    int border = src == dst ? upTo(src.bytes.length) : 0;
+    RandomBlocks to = RandomBlocks.disjoint(random, border, dst.bytes.length);
+    RandomBlocks from =
+        RandomBlocks.upTo(random, src == dst ? border : src.bytes.length, to.size());
+    DeviceStream stream = anyStream();
+    orderAfterPendingWork(stream, src);
+    orderAfterPendingWork(stream, dst);
+    stream.copyBlocks(from.of(src.slice(0, src.bytes.length)), to.of(dst.buffer));
+    to.scatter(from.gather(src.bytes), dst.bytes);
+    shared.traffic.copied(src.buffer, dst.buffer, from.size());
+  }
+
+  private void copyThroughFile(ShadowedBuffer src, ShadowedBuffer dst)
+      throws InterruptedException, IOException {
+    int length = upTo(Math.min(src.bytes.length, dst.bytes.length));
+    int from = upTo(src.bytes.length - length);
+    int to = upTo(dst.bytes.length - length);
+    int position = upTo(length);
+    orderAfterPendingWork(null, src);
+    orderAfterPendingWork(null, dst);
+    try (FileChannel file = TempFiles.open()) {
+      src.slice(from, length).copyTo(file, position);
+      dst.slice(to, length).copyFrom(file, position);
+    }
+    System.arraycopy(src.bytes, from, dst.bytes, to, length);
+    shared.traffic.copied(src.buffer, null, length);
+    shared.traffic.copied(null, dst.buffer, length);
   }
 
   private void copyRows(ShadowedBuffer src, ShadowedBuffer dst) throws InterruptedException {
@@ -194,6 +261,7 @@ final class RandomProgram implements AutoCloseable {
     for (int row = 0; row < rows; row++) {
       System.arraycopy(before, row * srcPitch, dst.bytes, to + row * dstPitch, rowBytes);
     }
+    shared.traffic.copied(src.buffer, dst.buffer, (long) rows * rowBytes);
   }
 
   private void write(ShadowedBuffer shadowed) throws InterruptedException {
@@ -210,12 +278,13 @@ final class RandomProgram implements AutoCloseable {
       target.copyFrom(array, 3, longs);
     }
     System.arraycopy(bytes, 0, shadowed.bytes, at, bytes.length);
+    shared.traffic.copied(null, shadowed.buffer, bytes.length);
   }
 
   private void read(ShadowedBuffer shadowed) throws InterruptedException {
     orderAfterPendingWork(null, shadowed);
     if (random.nextBoolean()) {
-      Bytes.expect(shadowed.buffer, shadowed.bytes);
+      check(shadowed);
       return;
     }
     int[] array = new int[1 + upTo(shadowed.bytes.length / Integer.BYTES)];
@@ -225,6 +294,7 @@ final class RandomProgram implements AutoCloseable {
     got.order(ByteOrder.nativeOrder()).asIntBuffer().put(array, 1, array.length - 1);
     Bytes.expect(
         shadowed.buffer, got.array(), Arrays.copyOfRange(shadowed.bytes, at, at + got.capacity()));
+    shared.traffic.copied(shadowed.buffer, null, got.capacity());
   }
 
   /** Orders a stream, or with null a blocking call, after the work on a buffer. */
@@ -262,6 +332,7 @@ final class RandomProgram implements AutoCloseable {
 
   @Override
   public void close() {
+    closing.join();
     buffers.forEach(shadowed -> shadowed.buffer.close());
     streams.forEach(DeviceStream::close);
     synchronizer.close();

@@ -58,6 +58,10 @@ final class RandomSynchronizer implements AutoCloseable {
     return event;
   }
 
+  void count(ExpectedStatistics expected) {
+    events.keySet().forEach(device -> expected.add(device, ExpectedStatistics.Count.EVENTS, 1));
+  }
+
   private static void requireInTime(boolean done) {
     if (!done) {
       throw new AssertionError("A wait ran out of time.");

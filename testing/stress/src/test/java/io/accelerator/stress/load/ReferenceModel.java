@@ -2,6 +2,9 @@ package io.accelerator.stress.load;
 
 import io.accelerator.Accelerator;
 import io.accelerator.stress.Tasks;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
 /**
@@ -26,22 +29,34 @@ final class ReferenceModel {
 
   private static void run(Accelerator accelerator, long seed) {
     SharedResources shared = new SharedResources(accelerator, THREADS);
-    Tasks.finish(
+    List<CompletableFuture<RandomProgram>> programs =
         IntStream.range(0, THREADS)
-            .mapToObj(thread -> Tasks.start(Tasks.PLATFORM, () -> runProgram(shared, seed, thread)))
-            .toList(),
-        Tasks.PATIENCE);
-    shared.close();
+            .mapToObj(thread -> Tasks.compute(() -> runProgram(shared, seed, thread)))
+            .toList();
+    Tasks.finish(programs, Tasks.PATIENCE);
+    try {
+      ExpectedStatistics whileOpen = shared.traffic.copy();
+      programs.forEach(program -> program.join().settleAndCount(whileOpen));
+      shared.settleAndCount(whileOpen);
+      whileOpen.check();
+      programs.forEach(program -> program.join().close());
+      shared.close();
+      shared.traffic.check();
+    } catch (AssertionError e) {
+      throw new AssertionError("Seed " + seed + ": " + e.getMessage(), e);
+    }
   }
 
-  private static void runProgram(SharedResources shared, long seed, int thread)
-      throws InterruptedException {
+  private static RandomProgram runProgram(SharedResources shared, long seed, int thread)
+      throws InterruptedException, IOException {
     int step = 0;
-    try (RandomProgram program = new RandomProgram(shared, thread, seed * THREADS + thread)) {
+    try {
+      RandomProgram program = new RandomProgram(shared, thread, seed * THREADS + thread);
       for (; step < STEPS; step++) {
         program.step();
       }
       program.checkAll();
+      return program;
     } catch (RuntimeException | AssertionError e) {
       throw new AssertionError(
           "Seed %s, thread %s, step %s: %s".formatted(seed, thread, step, e), e);

@@ -2,18 +2,20 @@ package io.accelerator.stress.load;
 
 import io.accelerator.Accelerator;
 import io.accelerator.Device;
+import io.accelerator.stress.SharedFiles;
 import io.accelerator.stress.Tasks;
 import java.io.File;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /**
- * Runs a {@link SoakWorkload}, and checks that it leaks no device memory, thread or file
- * descriptor.
+ * Runs a {@link SoakWorkload}, and checks that it leaks no device memory, shared memory, thread or
+ * file descriptor.
  */
 final class Soak {
   private static final Duration WARM_UP = Duration.ofMillis(500);
@@ -24,12 +26,24 @@ final class Soak {
   private static final Pattern RUNTIMES_OWN_THREAD =
       Pattern.compile("ForkJoinPool|VirtualThread|Poller|process reaper|JNA Cleaner");
 
+  /** The one failure that another program on the same device can cause. It is checked last. */
+  static final class FreeMemoryFell extends Exception {
+    private static final long serialVersionUID = 1;
+
+    FreeMemoryFell(long bytes) {
+      super(
+          "Every other check passed, but the device has %s bytes less free memory. That is a leak unless another program uses the device."
+              .formatted(bytes));
+    }
+  }
+
   private Soak() {}
 
   /** Returns how often each operation was done. */
   static Map<String, ?> run(String provider, Duration duration, int virtualThreads)
       throws Exception {
     Set<Thread> threadsBefore = Thread.getAllStackTraces().keySet();
+    Set<String> sharedBefore = SharedFiles.named();
     // This accelerator keeps the context alive, since destroying it would hide a leak.
     try (Accelerator watcher = CountingProvider.of(provider).accelerator()) {
       Device device = watcher.defaultDevice();
@@ -44,16 +58,12 @@ final class Soak {
 
       Map<String, ?> done = soak(provider, duration, virtualThreads);
 
-      awaitOrGiveUp(() -> newThreads(threadsBefore).isEmpty() && openFiles() <= filesBefore);
+      requireNone(() -> leftovers(threadsBefore, filesBefore, sharedBefore));
+      System.out.println("No thread, file descriptor, or file or mapping in /dev/shm is left.");
       long lost = watcher.devices().isEmpty() ? 0 : freeBefore - device.freeMemory();
-      List<String> threads = newThreads(threadsBefore);
-      int files = openFiles() - filesBefore;
-      String growth =
-          "Growth: %s bytes of the device's memory, %s file descriptors, threads %s."
-              .formatted(lost, files, threads);
-      System.out.println(growth);
-      if (lost > DRIVERS_OWN_BYTES || files > 0 || !threads.isEmpty()) {
-        throw new AssertionError(growth);
+      System.out.println("The device's free memory fell by " + lost + " bytes.");
+      if (lost > DRIVERS_OWN_BYTES) {
+        throw new FreeMemoryFell(lost);
       }
       return done;
     }
@@ -75,6 +85,17 @@ final class Soak {
     return workload.done;
   }
 
+  private static List<String> leftovers(Set<Thread> threads, int files, Set<String> sharedFiles) {
+    List<String> left = new ArrayList<>(newThreads(threads));
+    int moreFiles = openFiles() - files;
+    if (moreFiles > 0) {
+      left.add(moreFiles + " file descriptors");
+    }
+    SharedFiles.mapped().forEach(name -> left.add("a mapping of " + name));
+    SharedFiles.named().stream().filter(name -> !sharedFiles.contains(name)).forEach(left::add);
+    return left;
+  }
+
   private static List<String> newThreads(Set<Thread> before) {
     return Thread.getAllStackTraces().keySet().stream()
         .filter(thread -> !before.contains(thread))
@@ -91,10 +112,13 @@ final class Soak {
     return files.length;
   }
 
-  /** Idle threads take a few seconds to end. */
-  private static void awaitOrGiveUp(BooleanSupplier settled) throws InterruptedException {
+  /** Idle threads take a few seconds to end, and any process's channel has files for a moment. */
+  private static void requireNone(Supplier<List<String>> leftovers) throws InterruptedException {
     long start = System.nanoTime();
-    while (!settled.getAsBoolean() && System.nanoTime() - start < Tasks.PATIENCE.toNanos() / 2) {
+    for (List<String> left = leftovers.get(); !left.isEmpty(); left = leftovers.get()) {
+      if (System.nanoTime() - start > Tasks.PATIENCE.toNanos() / 2) {
+        throw new AssertionError("Left behind: " + left);
+      }
       Thread.sleep(100);
     }
   }

@@ -3,11 +3,9 @@ package io.accelerator.stress.load;
 import io.accelerator.Accelerator;
 import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
-import io.accelerator.MemoryBuffer;
 import io.accelerator.fixtures.Jvm;
 import io.accelerator.stress.Tasks;
 import io.accelerator.transfer.BufferChannel;
-import io.accelerator.transfer.TransferResult;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -16,18 +14,27 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.ReentrantLock;
 
 /** A second process, as IPC needs, that sends every message back from a new device buffer. */
 final class SoakEchoPeer {
-  private final Process process;
-  private final BufferChannel channel;
+  /**
+   * This process's settings for each channel: the defaults; limits that keep small messages on the
+   * device and refill its buffer; and what a peer on another machine amounts to.
+   */
+  private static final List<Map<String, String>> SETTINGS =
+      List.of(
+          Map.of(),
+          Map.of("eager-limit", "2k", "device-staging", "1m"),
+          Map.of("shared-memory", "off", "ipc", "off"));
 
-  /** Not a monitor: on JDK 21, virtual threads that wait for one hold on to their carriers. */
-  private final ReentrantLock pairing = new ReentrantLock();
+  final List<BufferChannel> channels = new ArrayList<>();
+  private final Process process;
 
   SoakEchoPeer(Device device) throws IOException {
     Path directory = Files.createTempDirectory("soak");
@@ -48,37 +55,24 @@ final class SoakEchoPeer {
               .redirectInput(ProcessBuilder.Redirect.PIPE)
               .redirectOutput(ProcessBuilder.Redirect.DISCARD)
               .start();
-      SocketChannel accepted = Tasks.finish(Tasks.compute(server::accept));
-      channel =
-          BufferChannel.builder(device)
-              .connection(accepted)
-              .handshakeTimeout(Tasks.PATIENCE)
-              .open();
+      while (channels.size() < SETTINGS.size()) {
+        channels.add(open(device, Tasks.finish(Tasks.compute(server::accept))));
+      }
     } finally {
       Files.deleteIfExists(socket);
       Files.delete(directory);
     }
   }
 
-  /**
-   * Sends {@code src}, receives the echo into {@code dst}, and returns the result of the receive.
-   */
-  TransferResult roundTrip(MemoryBuffer src, MemoryBuffer dst) {
-    CompletableFuture<TransferResult> sent;
-    CompletableFuture<TransferResult> back;
-    pairing.lock();
-    try {
-      sent = channel.sendAsync(src);
-      back = channel.receiveAsync(dst);
-    } finally {
-      pairing.unlock();
-    }
-    sent.join();
-    return back.join();
+  private static BufferChannel open(Device device, SocketChannel connection) throws IOException {
+    return BufferChannel.builder(device)
+        .connection(connection)
+        .handshakeTimeout(Tasks.PATIENCE)
+        .open();
   }
 
   void finish() throws IOException, InterruptedException {
-    channel.close();
+    channels.forEach(BufferChannel::close);
     process.getOutputStream().close();
     if (!process.waitFor(Tasks.PATIENCE.toSeconds(), TimeUnit.SECONDS)
         || process.exitValue() != 0) {
@@ -88,12 +82,21 @@ final class SoakEchoPeer {
   }
 
   public static void main(String[] arguments) throws IOException {
-    CountingProvider counting = CountingProvider.of(arguments[0]);
-    try (Accelerator accelerator = counting.accelerator();
-        BufferChannel channel =
-            BufferChannel.open(
-                accelerator.defaultDevice(),
-                SocketChannel.open(UnixDomainSocketAddress.of(arguments[1])))) {
+    List<CompletableFuture<Void>> echoes = new ArrayList<>();
+    for (Map<String, String> settings : SETTINGS) {
+      SocketChannel connection = SocketChannel.open(UnixDomainSocketAddress.of(arguments[1]));
+      echoes.add(Tasks.start(Tasks.PLATFORM, () -> echo(arguments[0], settings, connection)));
+    }
+    Tasks.finish(echoes, ChronoUnit.YEARS.getDuration());
+  }
+
+  private static void echo(String provider, Map<String, String> settings, SocketChannel connection)
+      throws IOException {
+    CountingProvider counting = CountingProvider.of(provider);
+    Accelerator.Builder builder = Accelerator.builder();
+    settings.forEach((key, value) -> builder.set("accelerator.transfer." + key, value));
+    try (Accelerator accelerator = counting.accelerator(builder);
+        BufferChannel channel = open(accelerator.defaultDevice(), connection)) {
       while (true) {
         try (DeviceBuffer message = accelerator.defaultDevice().allocate(channel.nextSize())) {
           channel.receive(message);

@@ -30,7 +30,7 @@ import java.util.concurrent.locks.LockSupport;
 final class SoakWorkload {
   private static final int PLATFORM_THREADS = 32;
   private static final int STEPS_PER_ROUND = 20;
-  private static final int LARGEST_MESSAGE_BITS = 22;
+  private static final int LARGEST_COPY_BITS = 22;
 
   final Map<String, LongAdder> done = new ConcurrentSkipListMap<>();
 
@@ -39,7 +39,7 @@ final class SoakWorkload {
   private final HostRegistry registry;
   private final CopyQueue<CompletableFuture<Void>> queue;
   private final SegmentImporter importer;
-  private final SoakEchoPeer echo;
+  private final SoakMessages messages;
   private final int virtualThreads;
   private long deadline;
 
@@ -50,10 +50,11 @@ final class SoakWorkload {
     registry = HostRegistry.create(accelerator);
     queue = CopyQueue.create(device, registry);
     importer = SegmentImporter.create(accelerator);
-    echo = new SoakEchoPeer(device);
+    messages = new SoakMessages(device, this::count);
   }
 
   void run(Duration duration) throws Exception {
+    messages.sendOneOfEach(new SplittableRandom(0));
     deadline = System.nanoTime() + duration.toNanos();
     List<CompletableFuture<Void>> threads = new ArrayList<>();
     ThreadFactory virtual = virtualThreads == 0 ? null : virtualThreadFactory();
@@ -65,11 +66,15 @@ final class SoakWorkload {
               : Tasks.start(virtual, () -> workOccasionally(thread, duration)));
     }
     Tasks.finish(threads, duration.plus(Tasks.PATIENCE));
-    echo.finish();
+    messages.finish();
     importer.close();
     queue.close();
     registry.close();
     shared.close();
+    List<String> missing = messages.required().stream().filter(n -> !done.containsKey(n)).toList();
+    if (!missing.isEmpty()) {
+      throw new AssertionError("There were no " + missing + " among " + done);
+    }
   }
 
   private static ThreadFactory virtualThreadFactory() throws ReflectiveOperationException {
@@ -78,7 +83,7 @@ final class SoakWorkload {
         Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
   }
 
-  private void workContinuously(int thread) throws InterruptedException {
+  private void workContinuously(int thread) throws InterruptedException, IOException {
     SplittableRandom random = new SplittableRandom(thread);
     try (RandomProgram program = new RandomProgram(shared, thread, thread)) {
       int round = thread;
@@ -94,7 +99,8 @@ final class SoakWorkload {
   }
 
   /** A virtual thread's work. Each makes at least one round trip, and all are alive at once. */
-  private void workOccasionally(int thread, Duration duration) throws InterruptedException {
+  private void workOccasionally(int thread, Duration duration)
+      throws InterruptedException, IOException {
     SplittableRandom random = new SplittableRandom(thread);
     long longestPause = Math.min(duration.toMillis(), 10_000);
     long pause = random.nextLong(longestPause);
@@ -124,8 +130,13 @@ final class SoakWorkload {
     }
   }
 
-  private void transfer(int round, SplittableRandom random) {
-    int size = 1 + random.nextInt(1 << random.nextInt(12, LARGEST_MESSAGE_BITS + 1));
+  private void transfer(int round, SplittableRandom random)
+      throws InterruptedException, IOException {
+    if (round % 3 == 0) {
+      messages.sendAny(random);
+      return;
+    }
+    int size = 1 + random.nextInt(1 << random.nextInt(12, LARGEST_COPY_BITS + 1));
     byte[] bytes = Bytes.random(random.nextLong(), size);
     try (DeviceBuffer onDevice = device.allocate(size);
         HostBuffer onHost = shared.accelerator.allocateHost(size)) {
@@ -133,9 +144,7 @@ final class SoakWorkload {
       MemoryBuffer src = up ? onHost : onDevice;
       MemoryBuffer dst = up ? onDevice : onHost;
       src.copyFrom(bytes);
-      if (round % 3 == 0) {
-        count("messages by " + echo.roundTrip(src, dst).protocol());
-      } else if (round % 3 == 1 || !device.supports(Capability.IPC_MEMORY)) {
+      if (round % 3 == 1 || !device.supports(Capability.IPC_MEMORY)) {
         HostRegistry.Registration pinned = registry.register("soak", onHost);
         throughQueue(src, dst);
         pinned.close();

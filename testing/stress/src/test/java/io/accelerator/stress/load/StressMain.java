@@ -21,7 +21,12 @@ public final class StressMain {
           "%s steps on %s.%n",
           (long) count * ReferenceModel.THREADS * ReferenceModel.STEPS, arguments[1]);
     } else {
-      Soak.run(arguments[1], Duration.ofSeconds(count), virtualThreads(VIRTUAL_THREADS));
+      try {
+        Soak.run(arguments[1], Duration.ofSeconds(count), virtualThreads(VIRTUAL_THREADS));
+      } catch (Soak.FreeMemoryFell e) {
+        System.err.println(e.getMessage());
+        System.exit(3);
+      }
     }
     System.out.println("Passed on Java " + Runtime.version().feature() + ".");
   }
