@@ -19,7 +19,9 @@ public enum FuzzedParser {
   SEGMENT_DESCRIPTOR(WireTargets::segmentDescriptor),
   GREETING(WireTargets::greeting),
   FRAME(WireTargets::frame),
-  CHANNEL_FRAMES(HostilePeer::play);
+  HANDSHAKE(ChannelTargets::handshake),
+  CHANNEL_FRAMES(ChannelTargets::frames),
+  RING(ChannelTargets::ring);
 
   interface Target {
     boolean accepts(byte[] input) throws Exception;
