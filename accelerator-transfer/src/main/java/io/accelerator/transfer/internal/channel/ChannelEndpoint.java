@@ -45,11 +45,13 @@ public final class ChannelEndpoint implements AutoCloseable {
       NegotiatedConfig config,
       @Nullable PinRegistry registry,
       PeerTimeouts timeouts) {
+    StagingMemory memory = new StagingMemory(device, config.paths().rings());
     ChannelEndpoint endpoint;
     try {
-      endpoint = new ChannelEndpoint(device, config, registry, timeouts);
+      endpoint = new ChannelEndpoint(device, config, memory, registry, timeouts);
     } catch (RuntimeException | Error e) {
-      config.paths().unmapRings();
+      memory.release(CompletableFuture.completedFuture(true));
+      config.paths().unmapRings(); // Those that the memory had not taken over yet.
       throw e;
     }
     try {
@@ -65,6 +67,7 @@ public final class ChannelEndpoint implements AutoCloseable {
   private ChannelEndpoint(
       Device device,
       NegotiatedConfig config,
+      StagingMemory memory,
       @Nullable PinRegistry registry,
       PeerTimeouts timeouts) {
     this.device = device;
@@ -75,7 +78,7 @@ public final class ChannelEndpoint implements AutoCloseable {
 
     ChangeSignal signal = new ChangeSignal();
     state = new ChannelState(signal);
-    memory = new StagingMemory(device, config.paths().rings());
+    this.memory = memory;
     EagerCredits credits = new EagerCredits(config.eagerLimit());
     BounceBuffer sharedRing = memory.incomingRing();
     BounceBuffer ring =

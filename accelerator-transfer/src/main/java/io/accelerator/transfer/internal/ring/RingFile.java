@@ -18,6 +18,7 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * The mapped file that carries one direction of a channel: a header for {@link SharedStream}, and
@@ -31,6 +32,7 @@ public final class RingFile implements AutoCloseable {
       PosixFilePermissions.fromString("rw-------");
 
   private final FileMapping mapping;
+  private final AtomicBoolean closed = new AtomicBoolean();
 
   private RingFile(FileMapping mapping) {
     this.mapping = mapping;
@@ -104,13 +106,13 @@ public final class RingFile implements AutoCloseable {
     return mapping.bytes().slice(HEADER_BYTES, mapping.bytes().capacity() - HEADER_BYTES);
   }
 
-  /**
-   * Unmaps the file. Call it once, when the ring is unpinned and nothing can access either part.
-   */
+  /** Unmaps the file. Call it when the ring is unpinned and nothing can access either part. */
   @Override
   public void close() {
     try {
-      mapping.unmap().close();
+      if (!closed.getAndSet(true)) {
+        mapping.unmap().close();
+      }
     } catch (Exception e) {
       TransferLog.logger().log(Level.WARNING, "Unmapping a channel's shared memory failed.", e);
     }

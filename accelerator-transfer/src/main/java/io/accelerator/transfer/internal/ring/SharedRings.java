@@ -6,7 +6,7 @@ public record SharedRings(RingFile outgoing, RingFile incoming, SharedStream str
     this(outgoing, incoming, new SharedStream(outgoing, incoming));
   }
 
-  /** Unmaps both files. Call it once, when the rings are unpinned and no copy uses them. */
+  /** Unmaps both files. Call it when the rings are unpinned and no copy uses them. */
   public void unmap() {
     stream.close();
     outgoing.close();
