@@ -37,6 +37,12 @@ class BadPeerTest extends TransferTestBase {
   private DeviceBuffer buffer;
   private BufferChannel channel;
 
+  /** Two connections deliver the same chunk on purpose. */
+  @Override
+  protected String hazards() {
+    return "ignore";
+  }
+
   @BeforeEach
   void connect() throws Exception {
     device = device();

@@ -33,7 +33,7 @@ class ChannelBlocksTest extends TransferTestBase {
         "transfer.shared-memory=off"
       })
   void generatedListsArriveAsTheirBytesInOrder(String setting) throws Exception {
-    Pair pair = pair(setting, "sim.hazards=fail");
+    Pair pair = pair(setting);
     for (int seed = 0; seed < 16; seed++) {
       Random random = new Random(seed);
       int size = random.nextInt(random.nextInt(4) == 0 ? EAGER : ROOM / 2);

@@ -62,6 +62,12 @@ class StalledPeerTest extends TransferTestBase {
     RECEIVERS_DEVICE_IS_LOST
   }
 
+  /** A sender that gives up reuses memory that the receiver may be copying, in vain. */
+  @Override
+  protected String hazards() {
+    return "ignore";
+  }
+
   private Pair through(Relay relay, Device here, Device there) throws Exception {
     return through(relay, here, there, false);
   }

@@ -66,6 +66,7 @@ public abstract class TransferTestBase {
         Accelerator.builder()
             .provider("sim")
             .set("accelerator.leaks", "fail")
+            .set("accelerator.sim.hazards", "fail")
             .set("accelerator.opencl.device-types", "cpu")
             .set("accelerator.transfer.spin-micros", "30")
             .set("accelerator.transfer.eager-limit", "" + EAGER)
@@ -77,9 +78,18 @@ public abstract class TransferTestBase {
     return builder;
   }
 
+  /** Returns what the simulator does about two accesses to memory that have no order. */
+  protected String hazards() {
+    return "fail";
+  }
+
+  private Device open(Accelerator.Builder builder) {
+    return own(builder.set("accelerator.sim.hazards", hazards()).open()).defaultDevice();
+  }
+
   public final Device device(String... settings) {
     try {
-      return own(configured(settings).open()).defaultDevice();
+      return open(configured(settings));
     } catch (AcceleratorException e) {
       if (List.of(settings).contains("provider=opencl")
           && !Boolean.parseBoolean(System.getenv("CI"))) {
@@ -90,7 +100,7 @@ public abstract class TransferTestBase {
   }
 
   public final Device device(SimSpy spy, String... settings) {
-    return own(configured(settings).provider(spy.provider()).open()).defaultDevice();
+    return open(configured(settings).provider(spy.provider()));
   }
 
   public final Pair pair(String... settings) throws Exception {
