@@ -8,6 +8,7 @@ import io.accelerator.testing.BackgroundCall;
 import io.accelerator.testing.BackgroundCall.ThreadKind;
 import io.accelerator.testing.FakeBackendFixture;
 import io.accelerator.testing.FakeStreamGate;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -80,6 +81,27 @@ class TimedCloseTest extends FakeBackendFixture {
     assertThat(accelerator().close(BackgroundCall.DEADLINE)).isTrue();
     assertThat(backend.count("memRelease")).isEqualTo(1);
     assertThat(accelerator().whenClosed()).isCompleted();
+  }
+
+  @Test
+  void anotherThreadsCloseMayFinishWhileThisOneIsGivingUp() {
+    CompletableFuture<Void> closed = accelerator().whenClosed();
+    Runnable letTheOtherFinish =
+        () -> {
+          backend.openGates();
+          BackgroundCall.join(closed);
+        };
+    accelerator().wrapHost(ByteBuffer.allocateDirect(8), letTheOtherFinish);
+    DeviceBuffer pooled = device().createPool(256).allocate(8);
+    DeviceStream stream = device().createStream();
+    hold(stream);
+    stream.fill(pooled, (byte) 1);
+    CompletableFuture<Void> released = pooled.closeAsync();
+    BackgroundCall other = BackgroundCall.blocked(accelerator()::close);
+
+    boolean unused = accelerator().close(Duration.ZERO); // Either thread may be the first.
+    other.join();
+    assertThat(released).isDone();
   }
 
   @Test

@@ -79,20 +79,26 @@ public final class AsyncClose {
               .unused()
               .thenRun(owner::close)
               .thenCompose(closed -> closing.released())
-              .thenCompose(released -> after(workEnded.get(), owner, owner::finishAfterWork)));
+              .thenCompose(
+                  released ->
+                      after(workEnded.get(), owner, owner::finishAfterWork, acceleratorClosed)));
     }
     CompletableFuture<Void> closed =
         closing
             .unused()
             .thenRun(owner::announceClosing)
-            .thenCompose(unused -> after(workEnded.get(), owner, owner::closeAndWait));
+            .thenCompose(
+                unused -> after(workEnded.get(), owner, owner::closeAndWait, acceleratorClosed));
     // Another closer may release the buffer first.
     return forUser(closing.released().acceptEither(closed, done -> {}));
   }
 
   /** Runs a step in the background once a wait has ended, whether or not that has failed. */
   private CompletableFuture<Void> after(
-      CompletableFuture<Void> wait, MemoryOwner owner, Runnable step) {
+      CompletableFuture<Void> wait,
+      MemoryOwner owner,
+      Runnable step,
+      Supplier<CompletableFuture<Void>> acceleratorClosed) {
     // A release action may block on anything, so it must not delay the frees behind it.
     Executor thread =
         owner.hasReleaseAction() || owner.closesWithoutWaiting()
@@ -102,7 +108,7 @@ public final class AsyncClose {
         .thenComposeAsync(
             ended -> {
               if (registry.isAbandoned()) {
-                return new CompletableFuture<Void>(); // The accelerator fails the user's future.
+                return acceleratorClosed.get(); // Only its close releases anything now.
               }
               step.run();
               return CompletableFuture.<Void>completedFuture(null);
