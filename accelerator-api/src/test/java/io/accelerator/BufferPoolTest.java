@@ -240,6 +240,17 @@ class BufferPoolTest extends FakeBackendFixture {
   }
 
   @Test
+  void aSmallerSlabLeavesNothingOverForEqualBuffers() {
+    backend.largestAllocation = 4096;
+    BufferPool<DeviceBuffer> pool = device().createPool(MIB);
+
+    for (int i = 0; i < 4; i++) {
+      pool.allocate(3072);
+    }
+    assertThat(pool.bytesReserved()).isEqualTo(pool.bytesInUse());
+  }
+
+  @Test
   void closingClosesTheBuffersAndWaitsForTheirWork() {
     BufferPool<DeviceBuffer> pool = device().createPool(64 * MIB);
     DeviceStream stream = device().createStream();

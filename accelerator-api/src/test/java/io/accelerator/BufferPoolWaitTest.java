@@ -137,6 +137,34 @@ class BufferPoolWaitTest extends FakeBackendFixture {
   }
 
   @Test
+  void theHookRunsAgainIfAnotherRequestTookWhatItClosed() {
+    pool.onExhausted(
+        size -> {
+          spills.add(size);
+          cache.remove().close();
+          if (spills.size() == 1) {
+            BackgroundCall.start(() -> pool.allocate(QUARTER)).join();
+          }
+        });
+
+    assertThat(pool.allocate(7).size()).isEqualTo(7);
+    assertThat(spills).containsExactly(7L, 7L);
+  }
+
+  @Test
+  void noRequestTakesWhatAWaitersRepeatedHookCloses() throws Exception {
+    List<Integer> waitersDuringHook = new CopyOnWriteArrayList<>();
+    pool.onExhausted(
+        size -> {
+          waitersDuringHook.add(pool.waiters());
+          cache.remove().close();
+        });
+
+    pool.allocate(3 * QUARTER, FOREVER);
+    assertThat(waitersDuringHook).containsExactly(0, 1, 1);
+  }
+
+  @Test
   void theHookRunsAgainWhenAWaitersTurnComes() {
     BackgroundCall first = queue(1024);
     pool.onExhausted(

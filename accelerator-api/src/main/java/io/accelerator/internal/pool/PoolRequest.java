@@ -56,7 +56,7 @@ final class PoolRequest {
   private boolean hasTurn = true;
   private boolean hookHasRun;
 
-  /** Whether the hook's last run closed something, or what it closed went to earlier requests. */
+  /** Whether the hook's last run closed something, or what it closed went to other requests. */
   private boolean hookMayHelp;
 
   private boolean freedSlabs;
@@ -125,7 +125,8 @@ final class PoolRequest {
           throw new InterruptedException();
         }
         long left = (wasFreeingSlabs ? Math.max(limit, FREE_GRACE_NANOS) : limit) - waited();
-        if ((left > 0 || !hookHasRun) && trySpill()) {
+        // The hook runs again only from the queue, where no other request can take what it frees.
+        if ((!hookHasRun || (queued && left > 0)) && trySpill()) {
           continue;
         }
         if (left <= 0) {
@@ -201,7 +202,10 @@ final class PoolRequest {
     }
   }
 
-  /** Reserves a slab. If the driver refuses, it asks for half as much, down to the request. */
+  /**
+   * Reserves a slab. If the driver refuses, it asks for half as much, in multiples of the request,
+   * so that equal buffers can use all that the device has left.
+   */
   private @Nullable Block grow() {
     if (freedSlabs && wasFreeingSlabs) {
       return null; // One slab for all the room is better than one for the part freed so far.
@@ -216,7 +220,7 @@ final class PoolRequest {
         }
         refusal = e;
         long least = Slab.roundUp(size, slabSize);
-        slabSize = slabSize == least ? 0 : Slab.roundUp(Math.max(least, slabSize / 2), slabSize);
+        slabSize = slabSize == least ? 0 : Math.max(1, slabSize / least / 2) * least;
       }
     }
     return null;
@@ -234,15 +238,18 @@ final class PoolRequest {
     if (hook == null || fromHook || !due) {
       return false;
     }
+    boolean isFirstRun = !hookHasRun;
     hookHasRun = true;
     long before = ledger.inUse();
+    long changesBefore = ledger.changes();
     pool.spilling.add(Thread.currentThread());
     try {
       hook.accept(size);
     } finally {
       pool.spilling.remove(Thread.currentThread());
     }
-    hookMayHelp = ledger.inUse() < before;
+    // Until this request is queued, another can take what the hook closes before it returns.
+    hookMayHelp = ledger.inUse() < before || (isFirstRun && ledger.changes() != changesBefore);
     lastSpill = System.nanoTime();
     return true;
   }
