@@ -66,7 +66,7 @@ public final class ResourceGuard {
 
   /** Refuses new users, and returns whether the guard was open until now. */
   public boolean markClosed() {
-    return (STATE.getAndUpdate(this, s -> s | CLOSED) & CLOSED) == 0;
+    return !isClosed() && (STATE.getAndUpdate(this, s -> s | CLOSED) & CLOSED) == 0;
   }
 
   boolean hasUsers() {
