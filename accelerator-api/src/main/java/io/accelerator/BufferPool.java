@@ -97,8 +97,8 @@ public final class BufferPool<T extends MemoryBuffer> implements AutoCloseable {
 
   /**
    * Returns the bytes that this pool holds from the driver, which are never more than the limit.
-   * Where a driver does not align its allocations, up to 255 bytes of padding in each are not
-   * counted.
+   * Where a driver does not align its allocations, each also has 255 bytes of padding, which count
+   * in {@link DeviceStatistics#internalBytes()}.
    */
   public long bytesReserved() {
     return pool.bytesReserved();

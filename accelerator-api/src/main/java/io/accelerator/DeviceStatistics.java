@@ -45,7 +45,7 @@ public final class DeviceStatistics {
    *
    * <ul>
    *   <li>A buffer pool counts with all that it has reserved, whether handed out or not.
-   *   <li>A stream-ordered buffer counts as {@code POOL} until its free is queued.
+   *   <li>A stream-ordered buffer counts until its free is queued.
    *   <li>Wrapped, imported and registered memory does not count, since its owner allocated it.
    *   <li>Pageable host memory belongs to no device. Only the stand-in device has {@code HOST}.
    * </ul>
@@ -66,7 +66,7 @@ public final class DeviceStatistics {
   /**
    * Returns the number of buffers that were allocated, taken from a pool, wrapped, imported or
    * registered through this device, and are not yet released. Slices and retained views are not
-   * counted.
+   * counted. Registering memory that is pinned already counts on the device that pinned it.
    */
   public long buffers() {
     return buffers;
@@ -97,9 +97,9 @@ public final class DeviceStatistics {
   }
 
   /**
-   * Returns the bytes that the library keeps for its own copies on this device: host memory to
-   * stage arrays and files, and scratch memory for overlapping ranges. They are not part of {@link
-   * #bytesInUse}.
+   * Returns the bytes that the library keeps for itself on this device: host memory to stage arrays
+   * and files, scratch memory for overlapping ranges, and the padding that aligns a pool's memory.
+   * They are not part of {@link #bytesInUse}.
    */
   public long internalBytes() {
     return internalBytes;

@@ -60,6 +60,7 @@ class BufferPoolModelTest extends FakeBackendFixture {
       // The backend gives unaligned addresses once it has been asked for an odd size.
       int slabs = backend.count("memAlloc") - backend.count("memRelease");
       assertThat(padding).isBetween(0L, limit % 256 == 0 ? 0 : 255L * slabs);
+      assertThat(device().statistics().internalBytes()).isEqualTo(padding);
     }
     model.forEach(live -> live.buffer.close());
     assertEmptyAndWhole(pool);

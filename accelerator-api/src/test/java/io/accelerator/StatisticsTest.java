@@ -190,6 +190,9 @@ class StatisticsTest extends FakeBackendFixture {
         assertThat(device.statistics().bytesInUse(buffer.kind())).isEqualTo(8);
         assertThat(device.statistics().toString()).contains("buffers=1", "bytesToDevice=0");
       }
+      try (DeviceBuffer buffer = device.defaultStream().allocate(8)) {
+        assertThat(device.statistics().bytesInUse(buffer.kind())).isEqualTo(8);
+      }
       assertThat(device.statistics().bytesInUse(MemoryKind.HOST)).isZero();
     }
   }

@@ -8,7 +8,6 @@ import io.accelerator.internal.stream.DeviceState;
 import io.accelerator.internal.stream.StreamState;
 import io.accelerator.internal.util.MemoryObserver;
 import io.accelerator.model.AcceleratorException;
-import io.accelerator.model.MemoryKind;
 import io.accelerator.spi.OrderedMemory;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -55,7 +54,7 @@ final class StreamOrderedOwner extends AllocatedOwner {
   @Override
   protected void count(int change) {
     super.count(change);
-    device.checked().counters().bytesInUse(MemoryKind.POOL).add(change * extent().size());
+    device.checked().counters().bytesInUse(extent().info().kind()).add(change * extent().size());
   }
 
   @Override

@@ -44,8 +44,8 @@ final class SlabSource {
                 isPageable()
                     ? NativeMemory.allocate(padded)
                     : checked.facets().memory().memAlloc(kind, padded));
-    count(size);
     Slab slab = new Slab(base, size, padding);
+    count(slab, 1);
     if (slab.start() - base <= padding) {
       return slab;
     }
@@ -70,13 +70,14 @@ final class SlabSource {
         Cleanup.warn(this, e); // The slab may be gone, so it is neither used nor freed again.
       }
     }
-    count(-slab.size());
+    count(slab, -1);
   }
 
-  /** Statistics leave out the padding, as they do a driver's own rounding. */
-  private void count(long change) {
-    if (kind != MemoryKind.HOST) {
-      checked.counters().bytesInUse(kind()).add(change);
+  /** The padding is the library's own, since no buffer can use it. */
+  private void count(Slab slab, int change) {
+    if (kind != MemoryKind.HOST || checked.index() == CheckedDevice.STAND_IN) {
+      checked.counters().bytesInUse(kind()).add(change * slab.size());
+      checked.counters().internalBytes.add((long) change * slab.padding());
     }
   }
 
