@@ -79,6 +79,10 @@ final class DriverSpy implements Interceptor {
 
   void reset() {
     beforeEachCall = call -> {};
+    answerTruly();
+  }
+
+  void answerTruly() {
     answers.clear();
   }
 

@@ -36,13 +36,47 @@ public final class DeviceContext {
       lock.lock();
       try {
         if (handle == 0) {
-          handle = ProcessGuard.around(this::create);
+          handle = reuseOrCreate();
         }
       } finally {
         lock.unlock();
       }
     }
     return handle;
+  }
+
+  private long reuseOrCreate() {
+    for (Long idle = IdleContexts.poll(device); idle != null; idle = IdleContexts.poll(device)) {
+      DeviceContext trial = new DeviceContext(cl, device);
+      trial.handle = idle;
+      if (trial.keepIfWorking()) {
+        return idle;
+      }
+    }
+    return ProcessGuard.around(this::create);
+  }
+
+  /**
+   * Tries a command, since an earlier user may have lost the context. Releases it if that fails.
+   */
+  private boolean keepIfWorking() {
+    boolean works = false;
+    try {
+      long address = allocateTouched(1);
+      if (address != 0) {
+        SvmAllocator.free(cl, handle, address);
+        works = true;
+      }
+    } catch (AcceleratorException ignored) {
+      // A new context takes its place, and reports the failure if it has it too.
+    } finally {
+      finishPostponed();
+      dropInternalQueue();
+      if (!works) {
+        cl.clReleaseContext(handle);
+      }
+    }
+    return works;
   }
 
   private long create() {
@@ -79,10 +113,20 @@ public final class DeviceContext {
   }
 
   /**
-   * Allocates SVM, or returns 0. Intel's driver installs a SIGSEGV handler at a context's first
-   * allocation.
+   * Allocates SVM, or returns 0. Drivers commit memory at its first use, so this uses it now, when
+   * a failure hits no user's stream.
    */
-  long allocateSvm(long size) {
+  long allocateTouched(long size) {
+    long address = allocateSvm(size);
+    if (address != 0) {
+      runInternal(
+          queue -> queue.fill(address, 1, (byte) 0), () -> SvmAllocator.free(cl, handle, address));
+    }
+    return address;
+  }
+
+  /** Intel's driver installs a SIGSEGV handler at a context's first allocation. */
+  private long allocateSvm(long size) {
     long context = handle();
     if (hasAllocatedSvm) {
       return SvmAllocator.allocate(cl, context, size);
@@ -166,10 +210,10 @@ public final class DeviceContext {
     try {
       finishPostponed();
       dropInternalQueue();
-      if (handle != 0) {
+      if (handle != 0 && !IdleContexts.offer(device, handle)) {
         cl.clReleaseContext(handle);
-        handle = 0;
       }
+      handle = 0;
     } finally {
       lock.unlock();
     }

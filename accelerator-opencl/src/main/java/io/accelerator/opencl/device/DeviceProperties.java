@@ -30,6 +30,7 @@ public record DeviceProperties(
     long id,
     long type,
     long largestAllocation,
+    boolean isNvidia,
     DeviceInfo info,
     Optional<String> whyUnusable) {
   private static final int NVIDIA = 0x10DE;
@@ -58,6 +59,7 @@ public record DeviceProperties(
         id,
         device.int64(CL_DEVICE_TYPE),
         device.int64(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        isNvidia(device),
         info,
         device.int32(CL_DEVICE_AVAILABLE) == CL_FALSE
             ? Optional.of("Its driver says that it is not available. Check it with clinfo.")
@@ -66,7 +68,8 @@ public record DeviceProperties(
 
   /** Describes a device that failed a query, with the little that is known of it. */
   static DeviceProperties failed(long platform, long id, long type, String name, String reason) {
-    return new DeviceProperties(platform, id, type, 0, DeviceInfo.of(name, 0), Optional.of(reason));
+    return new DeviceProperties(
+        platform, id, type, 0, false, DeviceInfo.of(name, 0), Optional.of(reason));
   }
 
   /** Returns whether another platform's device is the same hardware, as far as drivers say. */
@@ -82,13 +85,17 @@ public record DeviceProperties(
         && info.name().equals(other.info.name());
   }
 
+  private static boolean isNvidia(InfoReader device) {
+    return device.int32(CL_DEVICE_VENDOR_ID) == NVIDIA;
+  }
+
   private static DeviceInfo withUuid(DeviceInfo info, InfoReader device) {
     ByteBuffer bytes = device.bytes(CL_DEVICE_UUID_KHR, 16).order(ByteOrder.BIG_ENDIAN);
     UUID uuid = new UUID(bytes.getLong(), bytes.getLong());
     if (uuid.equals(new UUID(0, 0))) {
       return info;
     }
-    return info.withUuid((device.int32(CL_DEVICE_VENDOR_ID) == NVIDIA ? "GPU-" : "") + uuid);
+    return info.withUuid((isNvidia(device) ? "GPU-" : "") + uuid);
   }
 
   private static DeviceInfo withPciAddress(DeviceInfo info, InfoReader device) {

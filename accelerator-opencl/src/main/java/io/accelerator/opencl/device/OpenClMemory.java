@@ -65,7 +65,7 @@ public final class OpenClMemory implements Memory {
     long handle = context.handle();
     try {
       long address =
-          kind == MemoryKind.PINNED ? allocatePinned(handle, size) : allocateOnDevice(handle, size);
+          kind == MemoryKind.PINNED ? allocatePinned(handle, size) : allocateOnDevice(size);
       return listed(kind, address, size);
     } catch (AcceleratorException e) {
       if (!meansNoMemory(e)) {
@@ -101,29 +101,22 @@ public final class OpenClMemory implements Memory {
         || (code == Cl.CL_OUT_OF_RESOURCES && failure.kind() != Kind.DEVICE_LOST);
   }
 
-  private long allocateOnDevice(long handle, long size) {
+  private long allocateOnDevice(long size) {
     // A driver may promise more than the device has, and fail or page when it is used.
     long before = free.getAndUpdate(bytes -> bytes < size ? bytes : bytes - size);
     if (before < size) {
       throw outOfMemory(size, "at most " + before + " are free");
     }
     try {
-      return allocateAndTouch(handle, size);
+      long address = context.allocateTouched(size);
+      if (address == 0) {
+        throw outOfMemory(size, "clSVMAlloc refused");
+      }
+      return address;
     } catch (RuntimeException | Error e) {
       free.addAndGet(size);
       throw e;
     }
-  }
-
-  private long allocateAndTouch(long handle, long size) {
-    long address = context.allocateSvm(size);
-    if (address == 0) {
-      throw outOfMemory(size, "clSVMAlloc refused");
-    }
-    // Drivers commit memory at its first use. Use it now, so that a failure hits no user's stream.
-    context.runInternal(
-        queue -> queue.fill(address, 1, (byte) 0), () -> SvmAllocator.free(cl, handle, address));
-    return address;
   }
 
   private long allocatePinned(long handle, long size) {
