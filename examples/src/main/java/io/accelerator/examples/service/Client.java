@@ -66,13 +66,23 @@ final class Client {
       throw e;
     }
     expectStep(token);
-    for (int i = from; i < from + count; i++) {
-      if (values[i - from] != base + i * slope) {
-        throw new IllegalStateException(
-            "Wrong answer: state[%d] is %d, not %d."
-                .formatted(i, values[i - from], base + i * slope));
+    int wrong = firstWrong(values, base + from * slope, slope);
+    if (wrong >= 0) {
+      int index = from + wrong;
+      throw new IllegalStateException(
+          "Wrong answer: state[%d] is %d, not %d."
+              .formatted(index, values[wrong], base + index * slope));
+    }
+  }
+
+  /** This is most of a client's work, and a small method of its own is compiled much sooner. */
+  private static int firstWrong(int[] values, int first, int step) {
+    for (int i = 0; i < values.length; i++) {
+      if (values[i] != first + i * step) {
+        return i;
       }
     }
+    return -1;
   }
 
   private void expectStep(int token) {
