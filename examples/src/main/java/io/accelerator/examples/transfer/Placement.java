@@ -104,7 +104,7 @@ record Placement(Shape shape, List<Range> ranges, int extent) {
     return ranges.get(0);
   }
 
-  private long pitch() {
+  private int pitch() {
     return ranges.get(1).offset - first().offset;
   }
 
