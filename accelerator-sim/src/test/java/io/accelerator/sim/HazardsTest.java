@@ -296,6 +296,23 @@ class HazardsTest {
     }
   }
 
+  @Test
+  void aReceiverMayReadWhatAnAbandonedSendOfferedUntilThatIsFreed() {
+    long address;
+    try (DeviceBuffer offered = device.allocate(64)) {
+      address = offered.address();
+      consumer.copy(offered, result);
+      MemoryObserver.sendAbandoned(address, 64);
+      producer.fill(offered, (byte) 1);
+      consumer.copy(offered, result);
+    }
+    try (DeviceBuffer next = device.allocate(64)) {
+      assertThat(next.address()).isEqualTo(address);
+      producer.fill(next, (byte) 1);
+      assertHazard(() -> consumer.copy(next, result), "waitFor");
+    }
+  }
+
   /** A simulator that ignores hazards is as opaque as another process. */
   @Test
   void orderThatPassesThroughAnotherProcessIsNoHazard(@TempDir Path directory) {

@@ -19,6 +19,8 @@ public final class MemoryObserver {
     boolean queryUnobserved(BooleanSupplier query);
 
     void recycled(long address, long size);
+
+    void sendAbandoned(long address, long size);
   }
 
   private static volatile @Nullable Listener listener;
@@ -78,6 +80,14 @@ public final class MemoryObserver {
     Listener current = listener;
     if (current != null) {
       current.recycled(address, size);
+    }
+  }
+
+  /** Announces that a receiver may still copy from some memory, but will discard what it reads. */
+  public static void sendAbandoned(long address, long size) {
+    Listener current = listener;
+    if (current != null) {
+      current.sendAbandoned(address, size);
     }
   }
 }

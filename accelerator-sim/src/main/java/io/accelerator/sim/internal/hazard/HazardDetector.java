@@ -59,6 +59,7 @@ public final class HazardDetector implements MemoryObserver.Listener {
     checks.prune();
     events.prune();
     if (devices.isEmpty()) {
+      checks.forgetAllAbandoned();
       MemoryObserver.set(null);
     }
   }
@@ -77,7 +78,7 @@ public final class HazardDetector implements MemoryObserver.Listener {
   public void copy(Timeline stream, Ranges read, Ranges written) {
     awaitKernelsOn(read, stream);
     synchronized (this) {
-      checks.add(newAccess(Kind.COPY, stream), resolve(read), resolve(written));
+      checks.addCopy(newAccess(Kind.COPY, stream), resolve(read), resolve(written));
     }
   }
 
@@ -227,6 +228,11 @@ public final class HazardDetector implements MemoryObserver.Listener {
   @Override
   public void recycled(long address, long size) {
     forget(Ranges.of(address, size));
+  }
+
+  @Override
+  public synchronized void sendAbandoned(long address, long size) {
+    checks.stopCheckingCopiesFrom(resolve(Ranges.of(address, size)));
   }
 
   /** Returns how many ranges are remembered. */

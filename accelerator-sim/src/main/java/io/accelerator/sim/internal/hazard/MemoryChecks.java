@@ -8,6 +8,8 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Checks each access against the earlier ones, and records it unless it is refused. */
@@ -25,9 +27,25 @@ final class MemoryChecks {
   /** For each stream, a hazard of one of its kernels that came out after both calls returned. */
   private final Map<Timeline, PendingKernel> unreported = new LinkedHashMap<>();
 
+  /** The start and end of each live range that a failed send has offered to its receiver. */
+  private final NavigableMap<Long, Long> abandoned = new TreeMap<>();
+
   /** Adds an access. If that is a hazard and hazards fail, it throws and adds nothing. */
   void add(Access access, Ranges read, Ranges written) {
     add(access, read, written, null);
+  }
+
+  void addCopy(Access copy, Ranges read, Ranges written) {
+    long from = read.firstAddress();
+    boolean mayBeDiscarded =
+        abandoned.headMap(from, true).values().stream().anyMatch(end -> from < end);
+    add(copy, mayBeDiscarded ? new Ranges() : read, written);
+  }
+
+  /** The receiver's copy may come at any time, and cannot be told from the program's own. */
+  void stopCheckingCopiesFrom(Ranges source) {
+    history.remove(source, access -> access.kind == Kind.COPY);
+    source.forEach((start, end) -> abandoned.merge(start, end, Math::max));
   }
 
   /** Checks the CPU's access of host memory, which is over at once and so needs no record. */
@@ -137,6 +155,7 @@ final class MemoryChecks {
 
   /** Checks a free, which takes place whatever the result. */
   @Nullable IllegalStateException free(@Nullable Point point, Ranges memory) {
+    forgetAbandoned(memory);
     Access free = new Access(Kind.FREE, point);
     return release(free, memory, history.unordered(free, memory, true));
   }
@@ -155,6 +174,16 @@ final class MemoryChecks {
   void forget(Ranges memory) {
     history.remove(memory, any -> true);
     notKeptAlive.remove(memory, any -> true);
+    forgetAbandoned(memory);
+  }
+
+  private void forgetAbandoned(Ranges memory) {
+    memory.forEach((start, end) -> abandoned.subMap(start, end).clear());
+  }
+
+  /** Drops the ranges whose free nobody reports, since their device ignores hazards. */
+  void forgetAllAbandoned() {
+    abandoned.clear();
   }
 
   void prune() {
