@@ -3,7 +3,6 @@ package io.accelerator.stress.fuzz;
 import io.accelerator.internal.util.Poll;
 import io.accelerator.stress.Bytes;
 import io.accelerator.transfer.internal.wire.Frame;
-import io.accelerator.transfer.internal.wire.Frame.Type;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -20,7 +19,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * in the input. Type 255 is a {@link Poke}, and any other type above the last is raw bytes.
  */
 final class PeerScript {
-  static final List<Type> TYPES = List.of(Type.values());
+  static final List<Frame.Type> TYPES = List.of(Frame.Type.values());
 
   private static final int INPUT_HEADER_BYTES = 12;
   private static final int POKE = 255;
@@ -30,13 +29,13 @@ final class PeerScript {
   sealed interface Step {}
 
   /** Bytes for the channel to read. The type is null if they are raw. */
-  record Send(ByteBuffer bytes, Type type) implements Step {}
+  record Send(ByteBuffer bytes, Frame.Type type) implements Step {}
 
   /** Overwrites 8 bytes of shared memory. An odd sequence number picks the channel's own file. */
   record Poke(boolean inChannelsFile, int word, long value) implements Step {}
 
   final Queue<Step> steps = new ArrayDeque<>();
-  private final Set<Type> written = ConcurrentHashMap.newKeySet();
+  private final Set<Frame.Type> written = ConcurrentHashMap.newKeySet();
 
   /** In shared memory no payload follows a header, and a value's upper half is its offset. */
   PeerScript(ByteBuffer input, boolean withPayloads) {
@@ -53,7 +52,7 @@ final class PeerScript {
     if (code == POKE) {
       return new Poke(sequence % 2 != 0, length, value);
     }
-    Type type = code < TYPES.size() ? TYPES.get(code) : null;
+    Frame.Type type = code < TYPES.size() ? TYPES.get(code) : null;
     if (type != null && type.carriesPayload()) {
       byte[] frame = Bytes.random(1, Frame.BYTES + (withPayloads ? length : 0));
       Frame header =
@@ -69,12 +68,12 @@ final class PeerScript {
         : new Send(Frame.control(type, sequence, value, withDescriptorChecksum(type, body)), type);
   }
 
-  private static byte[] withDescriptorChecksum(Type type, byte[] body) {
-    if (type == Type.OFFER_IPC) {
+  private static byte[] withDescriptorChecksum(Frame.Type type, byte[] body) {
+    if (type == Frame.Type.OFFER_IPC) {
       return WireTargets.withChecksum(body);
     }
     int start = body.length < Short.BYTES ? -1 : Short.BYTES + ByteBuffer.wrap(body).getShort();
-    if (type != Type.OFFER_DEVICE || start < 0 || start > body.length) {
+    if (type != Frame.Type.OFFER_DEVICE || start < 0 || start > body.length) {
       return body;
     }
     byte[] descriptor = WireTargets.withChecksum(Arrays.copyOfRange(body, start, body.length));
@@ -84,13 +83,13 @@ final class PeerScript {
         .array();
   }
 
-  void onChannelWrote(Type type) {
+  void onChannelWrote(Frame.Type type) {
     written.add(type);
   }
 
   /** Holds back an answer until the channel has sent what it answers, or for a limited time. */
   void awaitCue(Send send, Runnable readChannelsFrames) {
-    Set<Type> cues = send.type == null ? Set.of() : cuesOf(send.type);
+    Set<Frame.Type> cues = send.type == null ? Set.of() : cuesOf(send.type);
     long start = System.nanoTime();
     Poll.until(
         () -> {
@@ -102,11 +101,12 @@ final class PeerScript {
         });
   }
 
-  private static Set<Type> cuesOf(Type answer) {
+  private static Set<Frame.Type> cuesOf(Frame.Type answer) {
     return switch (answer) {
-      case DATA, FILLED -> Set.of(Type.GRANT);
-      case GRANT, GRANT_DEVICE, RESTAGE, REFUSE -> Set.of(Type.OFFER_STAGED, Type.OFFER_DEVICE);
-      case DONE, EMPTIED -> Set.of(Type.DATA, Type.FILLED);
+      case DATA, FILLED -> Set.of(Frame.Type.GRANT);
+      case GRANT, GRANT_DEVICE, RESTAGE, REFUSE ->
+          Set.of(Frame.Type.OFFER_STAGED, Frame.Type.OFFER_DEVICE);
+      case DONE, EMPTIED -> Set.of(Frame.Type.DATA, Frame.Type.FILLED);
       default -> Set.of();
     };
   }

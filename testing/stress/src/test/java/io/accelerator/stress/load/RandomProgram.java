@@ -113,7 +113,7 @@ final class RandomProgram implements AutoCloseable {
       return new ShadowedBuffer(pinned, device, pinned.kind());
     } else if (random.nextInt(3) == 0 && device.supports(Capability.ORDERED_MEMORY)) {
       DeviceBuffer ordered = anyStream().allocate(size);
-      return new ShadowedBuffer(ordered, ordered.device(), MemoryKind.POOL);
+      return new ShadowedBuffer(ordered, ordered.device(), ordered.kind());
     }
     DeviceBuffer buffer =
         device.allocate(
