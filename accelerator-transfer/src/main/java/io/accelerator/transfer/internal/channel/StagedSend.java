@@ -105,8 +105,12 @@ record StagedSend(ChannelContext channel, ChunkBuffers chunks, int sequence, Mes
             .writePayload(
                 connection, new Frame(Frame.Type.DATA, length, sequence, offset, 0), frame);
       }
+    } catch (IOException e) {
+      bounce.copies().awaitAfter(e);
+      throw e;
     } catch (RuntimeException | Error e) {
       channel.failures().onChunkReadFailed(e);
+      bounce.copies().awaitAfter(e);
       throw e;
     }
   }

@@ -65,7 +65,12 @@ public final class BounceBuffer implements AutoCloseable {
     if (message.isOnDevice()) {
       prepareFor(message);
     }
-    copy(direction, message, 0, length, at);
+    try {
+      copy(direction, message, 0, length, at);
+    } catch (RuntimeException | Error e) {
+      copies.awaitAfter(e); // Rows and blocks may take several copies.
+      throw e;
+    }
     copies.awaitAll();
   }
 

@@ -69,6 +69,15 @@ public final class CopyStream implements AutoCloseable {
     }
   }
 
+  /** Waits for the copies of a message that has failed, so that none uses its memory later. */
+  public void awaitAfter(Throwable failure) {
+    try {
+      awaitAll();
+    } catch (RuntimeException e) {
+      failure.addSuppressed(e);
+    }
+  }
+
   @Override
   public void close() {
     Closer closer = new Closer();
