@@ -35,12 +35,19 @@ class FrameDecoderTest {
           "414342430001000900000003000000070000000140000000352441c2f7309abd616263",
           "414342430001000a00000003000000070000000140000000352441c28c2e185e616263");
 
-  /** The same for what version 2 adds: its greeting, and CONFIRM. */
+  /** The same for what version 2 adds: its greeting, and its types of frame. */
   private static final List<String> STORED_2 =
       List.of(
           "41434243000100010000002c12345678000000000000000292f3904a38ee1cba"
               + "fffffffffffffffe000100020004000000080000000001000000000002000100046375646100054750552d31",
-          "414342430002000b00000000000000070000000000000000000000006cd414a0");
+          "414342430002000b00000000000000070000000000000000000000006cd414a0",
+          "414342430002000c0000000000000007000000000000000000000000053392f8",
+          "414342430002000d00000003000000070000000140000000352441c2932ca73b616263",
+          "414342430002000e00000003000000070000000140000000352441c2e83225d8616263",
+          "414342430002000f00000000000000070000000000000000000000007e2d101b",
+          "414342430002001000000003000000070000000000000000352441c24effed2a616263",
+          "41434243000200110000000000000007000000014000000000000000d8e0d8e9",
+          "41434243000200120000000000000007000000014000000000000000a3fe5a0a");
 
   private static final Hello HELLO =
       new Hello(-2, 1, 2, 262_144, 524_288, 1L << 40, Ipc.REQUIRED, "cuda", List.of("GPU-1"));
@@ -123,10 +130,19 @@ class FrameDecoderTest {
 
   @Test
   void theStoredFramesOfVersion2AreWhatThisReleaseWritesAndReads() throws IOException {
+    byte[] none = {};
+    byte[] text = {'a', 'b', 'c'};
     assertThat(STORED_2)
         .containsExactly(
             write(Frame.Type.HELLO, 0x12345678, 2, HELLO.toBytes()),
-            write(Frame.Type.CONFIRM, 7, 0, new byte[0]));
+            write(Frame.Type.CONFIRM, 7, 0, none),
+            write(Frame.Type.WITHDRAW, 7, 0, none),
+            write(Frame.Type.SHARE, 7, 5L << 30, text),
+            write(Frame.Type.OFFER_DEVICE, 7, 5L << 30, text),
+            write(Frame.Type.GRANT_DEVICE, 7, 0, none),
+            write(Frame.Type.RESTAGE, 7, 0, text),
+            write(Frame.Type.FILLED, 7, 5L << 30, none),
+            write(Frame.Type.EMPTIED, 7, 5L << 30, none));
     byte[] bytes = HexFormat.of().parseHex(String.join("", STORED_2));
     assertThat(decode(bytes, 7, false, 2)).isEqualTo(STORED_2);
     assertRefused(bytes, "version 2");
