@@ -62,6 +62,7 @@ class DeviceStagingTest extends TransferTestBase {
   @CsvSource({
     "transfer.device-staging=0, transfer.ipc=auto, device-staging is 0",
     "transfer.ipc=auto, transfer.device-staging=0, device-staging is 0",
+    "transfer.ipc=auto, transfer.device-staging=64, device-staging is below 1 KiB",
     "transfer.ipc=auto, transfer.ipc=off, ipc is off",
     "transfer.ipc=auto, sim.ipc=open-fails, could not open",
     "sim.memory=1m, transfer.ipc=auto, too full"

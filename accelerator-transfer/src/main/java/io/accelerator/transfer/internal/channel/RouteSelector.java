@@ -76,6 +76,9 @@ final class RouteSelector {
   /** Returns the route of device memory that must be staged. */
   SendRoute onDeviceIfAllowed(String whyStaged) {
     String whyNot = config.paths().whyNoStaging();
+    if (whyNot.isEmpty() && config.paths().stagingBytes() < TransferSettings.MIN_CHUNK) {
+      whyNot = TransferSettings.DEVICE_STAGING + " is below 1 KiB"; // Each turn is a round trip.
+    }
     if (whyNot.isEmpty() && !isReachable(device)) {
       whyNot = "the receiver cannot reach the channel's device";
     }
