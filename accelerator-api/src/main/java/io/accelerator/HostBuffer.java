@@ -3,11 +3,16 @@ package io.accelerator;
 import io.accelerator.internal.host.NativeMemory;
 import io.accelerator.internal.memory.BufferView;
 import io.accelerator.internal.startup.Engine;
+import io.accelerator.internal.util.DefaultStreamWork;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /** A range of host memory outside the Java heap, pageable or pinned. */
 public final class HostBuffer extends MemoryBuffer {
+  static {
+    DefaultStreamWork.install(buffer -> ((HostBuffer) buffer).view.devicesWithDefaultStreamWork());
+  }
+
   HostBuffer(Engine engine, BufferView view) {
     super(engine, view);
   }

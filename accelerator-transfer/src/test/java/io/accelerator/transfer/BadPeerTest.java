@@ -37,12 +37,6 @@ class BadPeerTest extends TransferTestBase {
   private DeviceBuffer buffer;
   private BufferChannel channel;
 
-  /** Two connections deliver the same chunk on purpose. */
-  @Override
-  protected String hazards() {
-    return "ignore";
-  }
-
   @BeforeEach
   void connect() throws Exception {
     device = device();
@@ -182,7 +176,9 @@ class BadPeerTest extends TransferTestBase {
     CompletableFuture<?> received = grantedReceive();
     writeFrame(Frame.Type.DATA, 0, 0, CHUNK);
     writeFrame(secondConnection, Frame.Type.DATA, 0, 0, new byte[CHUNK]);
-    assertThat(failureOf(received)).isInstanceOf(ProtocolException.class);
+    assertThat(failureOf(received))
+        .isInstanceOf(ProtocolException.class)
+        .hasMessageContaining("not the next chunk");
     hangUp();
   }
 

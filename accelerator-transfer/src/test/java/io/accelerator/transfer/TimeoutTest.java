@@ -7,6 +7,7 @@ import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceStream;
 import io.accelerator.MemoryBuffer;
+import io.accelerator.model.MemoryKind;
 import io.accelerator.sim.SimulatedDevice;
 import io.accelerator.transfer.TransferResult.Protocol;
 import io.accelerator.transfer.internal.Timer;
@@ -195,6 +196,25 @@ class TimeoutTest extends TransferTestBase {
     get(sent);
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {8, BULK})
+  void hostMemoryThatAHungDefaultStreamUsesTimesOut(int size) throws Exception {
+    Pair pair = pair();
+    MemoryBuffer buffer = own(pair.here().allocatePinned(size));
+    DeviceBuffer download = filled(pair.here(), size, 1);
+    CompletableFuture<?> incoming = pair.far().sendAsync(filled(pair.there(), size, 2));
+    pair.near().nextSize();
+    SimulatedDevice.Hold hung = hold(pair.here().defaultStream());
+    try (hung) {
+      pair.here().defaultStream().copy(download, buffer);
+      assertTimesOut(pair.near().withTimeout(BRIEF).sendAsync(buffer));
+      assertTimesOut(pair.near().withTimeout(BRIEF).receiveAsync(buffer));
+    }
+    pair.near().withTimeout(TIMEOUT).receive(buffer);
+    assertHolds(buffer, 2);
+    get(incoming);
+  }
+
   @Test
   void memoryThatAHungStreamAllocatesTimesOut() throws Exception {
     Pair pair = pair();
@@ -228,6 +248,37 @@ class TimeoutTest extends TransferTestBase {
     pair.far().receive(dst);
     assertHolds(dst, 2);
     get(sent);
+  }
+
+  @Test
+  void aStagingBufferThatIsMappedTooLateIsUnmappedAgain() throws Exception {
+    SimSpy spy = new SimSpy();
+    Pair pair = pair(device(), device(spy));
+    DeviceBuffer dst = own(pair.there().allocate(BULK));
+    var unused = pair.near().sendAsync(own(pair.here().allocate(BULK, MemoryKind.VMM)));
+    pair.far().nextSize();
+    CompletableFuture<Boolean> opens = new CompletableFuture<>();
+    spy.before("openIpcHandle", opens::join);
+    try {
+      assertTimesOut(pair.far().withTimeout(BRIEF).receiveAsync(dst));
+    } finally {
+      opens.complete(true);
+    }
+    eventually(() -> pair.far().statistics().closes() == 1);
+  }
+
+  @Test
+  void trimFindsTheMappingOfATimedReceiveThatHasJustReturned() throws Exception {
+    Pair pair = pair(NO_RING);
+    DeviceBuffer src = own(pair.here().allocate(BULK));
+    DeviceBuffer dst = own(pair.there().allocate(BULK));
+    for (int round = 0; round < 50; round++) {
+      CompletableFuture<?> sent = pair.near().sendAsync(src);
+      pair.far().withTimeout(TIMEOUT).receive(dst);
+      pair.far().trim();
+      assertThat(pair.far().statistics().entries()).isZero();
+      get(sent);
+    }
   }
 
   @Test

@@ -6,6 +6,7 @@ import io.accelerator.internal.stream.StreamState;
 import io.accelerator.internal.util.MemoryObserver;
 import io.accelerator.model.AddressInfo;
 import io.accelerator.model.MemoryKind;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -214,6 +215,13 @@ public final class BufferView {
         use.stream().awaitSubmission(use.submission());
       }
     }
+  }
+
+  /** Returns the indexes of the devices that {@link #prepareForBlockingCall} would wait for. */
+  public List<Integer> devicesWithDefaultStreamWork() {
+    return owner.root().pendingWork.pendingOnDefaultStreams().stream()
+        .map(use -> use.stream().device().index())
+        .toList();
   }
 
   /** Returns what closing this view closes, or null for a slice. */

@@ -15,4 +15,5 @@ record ChannelContext(
     InFlightMessages inFlight,
     FrameWriter writer,
     FrameWaiter waiter,
+    DeviceWaiter deviceWaiter,
     Watchdog watchdog) {}

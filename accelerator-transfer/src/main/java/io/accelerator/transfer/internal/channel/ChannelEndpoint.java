@@ -106,7 +106,17 @@ public final class ChannelEndpoint implements AutoCloseable {
     Watchdog watchdog = new Watchdog(cause -> disconnector.abort(() -> failures.onTimedOut(cause)));
     ChannelContext context =
         new ChannelContext(
-            memory, config, state, devices, failures, credits, inFlight, writer, waiter, watchdog);
+            memory,
+            config,
+            state,
+            devices,
+            failures,
+            credits,
+            inFlight,
+            writer,
+            waiter,
+            new DeviceWaiter(device.accelerator(), state),
+            watchdog);
     RouteSelector routes = new RouteSelector(device, config);
     staging = new DeviceStaging(device, config.paths().stagingBytes(), memory.newCopyStream());
     Sender sender = new Sender(context, routes, staging);
@@ -139,7 +149,7 @@ public final class ChannelEndpoint implements AutoCloseable {
   /** Gives back the device memory that no message is using. */
   public void trim() {
     staging.trim();
-    ipc.mapper().trim();
+    ipc.trim();
     DeferredReleases.awaitUnlessBusy(device);
   }
 

@@ -1,13 +1,5 @@
 package io.accelerator.transfer.internal.channel;
 
-import io.accelerator.Device;
-import io.accelerator.DeviceBuffer;
-import io.accelerator.DeviceEvent;
-import io.accelerator.DeviceStream;
-import io.accelerator.internal.util.Poll;
-import io.accelerator.model.MemoryKind;
-import io.accelerator.transfer.internal.DeferredReleases;
-import io.accelerator.transfer.internal.staging.MessageLayout;
 import io.accelerator.transfer.internal.wire.ConnectionReader;
 import io.accelerator.transfer.internal.wire.YieldBackoff;
 import java.io.IOException;
@@ -101,52 +93,6 @@ final class FrameWaiter {
   /** Waits for the disconnect of a channel that has ended, or for the deadline. */
   void awaitDisconnect(Deadline deadline) {
     waitUntil(state::isDisconnected, deadline.remaining());
-  }
-
-  /**
-   * Waits for the work that is on the default stream of a message's device, as a blocking copy
-   * would. That may be another library's long kernel, so the deadline or a close ends the wait.
-   */
-  void awaitDefaultStream(MessageLayout rows, Deadline deadline) throws IOException {
-    if (rows.buffer() instanceof DeviceBuffer buffer) {
-      awaitDefaultStream(buffer.device(), deadline);
-      if (deadline.isLimited() && buffer.kind() == MemoryKind.POOL) {
-        awaitAllocation(buffer, deadline);
-      }
-    }
-  }
-
-  /** A copy would wait for the allocating stream too, but a queued copy cannot be taken back. */
-  private void awaitAllocation(DeviceBuffer buffer, Deadline deadline) throws IOException {
-    DeviceStream probe = buffer.device().createStream();
-    try {
-      probe.keepAlive(buffer);
-      awaitDevice(probe::isIdle, deadline, "the stream that allocates the buffer");
-    } catch (IOException | RuntimeException | Error e) {
-      DeferredReleases.submit(buffer.device(), probe::close);
-      throw e;
-    }
-    probe.close();
-  }
-
-  void awaitDefaultStream(Device device, Deadline deadline) throws IOException {
-    DeviceStream stream = device.defaultStream();
-    if (stream.isIdle()) {
-      return;
-    }
-    try (DeviceEvent reached = device.createEvent()) {
-      stream.record(reached);
-      awaitDevice(reached::isDone, deadline, "earlier work on the default stream");
-    }
-  }
-
-  private void awaitDevice(BooleanSupplier done, Deadline deadline, String waitingFor)
-      throws IOException {
-    Poll.until(() -> state.isClosed() || done.getAsBoolean() || deadline.hasPassed());
-    state.requireNotClosed();
-    if (deadline.hasPassed() && !done.getAsBoolean()) {
-      throw deadline.withdrawn(waitingFor);
-    }
   }
 
   private void waitUntil(BooleanSupplier done, Duration timeout) {

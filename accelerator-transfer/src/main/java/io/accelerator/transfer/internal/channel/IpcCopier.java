@@ -15,6 +15,7 @@ import io.accelerator.transfer.internal.segment.SegmentMapper;
 import io.accelerator.transfer.internal.staging.DeviceStaging;
 import io.accelerator.transfer.internal.staging.IdleSlot;
 import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +38,7 @@ final class IpcCopier {
   private boolean used;
 
   /** The latest mapping or unmapping that a call with a deadline left to another thread. */
-  private CompletableFuture<?> background = CompletableFuture.completedFuture(true);
+  private volatile CompletableFuture<?> background = CompletableFuture.completedFuture(true);
 
   IpcCopier(Device device, ChannelState state, long spinNanos) {
     this.device = device;
@@ -52,6 +53,12 @@ final class IpcCopier {
 
   SegmentMapper mapper() {
     return mapper;
+  }
+
+  /** Closes the idle mappings, including one that a finished call is still giving back. */
+  void trim() {
+    joinBackground();
+    mapper.trim();
   }
 
   /** Copies a message and returns null, or returns why the sender's memory cannot be read. */
@@ -98,7 +105,8 @@ final class IpcCopier {
    * Maps the peer's memory. Only an ended channel or the deadline makes this throw an {@link
    * IOException}.
    */
-  SegmentMapper.Lease lease(DescriptorFields descriptor, Deadline deadline) throws IOException {
+  private SegmentMapper.Lease lease(DescriptorFields descriptor, Deadline deadline)
+      throws IOException {
     copying.lock();
     try {
       state.requireNotEnded();
@@ -108,6 +116,19 @@ final class IpcCopier {
           : mapper.lease(descriptor, device);
     } finally {
       copying.unlock();
+    }
+  }
+
+  /** Like {@link #lease}, for the peer's staging buffer. End it with {@link #giveBackStaging}. */
+  SegmentMapper.Lease leaseStaging(DescriptorFields descriptor, Deadline deadline)
+      throws IOException {
+    try {
+      return lease(descriptor, deadline);
+    } catch (SocketTimeoutException e) { // The mapping may still open, with no message to use it.
+      background =
+          background.thenRunAsync(
+              () -> mapper.evict(descriptor, device), TransferThreads::executeOrRun);
+      throw e;
     }
   }
 
@@ -207,8 +228,12 @@ final class IpcCopier {
     }
   }
 
-  private void release() {
+  private void joinBackground() {
     background.exceptionally(failure -> null).join();
+  }
+
+  private void release() {
+    joinBackground();
     Closer closer = new Closer();
     if (copyStream != null) {
       closer.then(copyStream::close);

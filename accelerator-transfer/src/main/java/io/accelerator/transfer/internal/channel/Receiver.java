@@ -60,7 +60,7 @@ final class Receiver {
   }
 
   private Delivery receiveNext(MessageLayout target, Deadline deadline) throws IOException {
-    channel.waiter().awaitDefaultStream(target, deadline);
+    channel.deviceWaiter().awaitEarlierWork(target, deadline);
     while (true) {
       IncomingMessage message = awaitMessage(deadline);
       requireFits(message, target);
@@ -196,7 +196,7 @@ final class Receiver {
       throws IOException {
     if (!(target.buffer() instanceof DeviceBuffer own && own.device() == ipc.device())) {
       // The copy would wait for the default stream by itself, where nothing can end the wait.
-      channel.waiter().awaitDefaultStream(ipc.device(), deadline);
+      channel.deviceWaiter().awaitDefaultStream(ipc.device(), deadline);
     }
     if (offer.isWithdrawn()) {
       return null;

@@ -75,7 +75,7 @@ final class Sender {
 
   private Delivery sendBy(SendRoute route, MessageLayout source, Deadline deadline)
       throws IOException {
-    channel.waiter().awaitDefaultStream(source, deadline);
+    channel.deviceWaiter().awaitEarlierWork(source, deadline);
     return switch (route.type) {
       case EAGER -> sendEager(source, deadline);
       case OFFER_DEVICE -> offerDeviceBuffer(source, route, deadline);

@@ -7,7 +7,6 @@ import io.accelerator.transfer.internal.staging.MessageLayout.Direction;
 import io.accelerator.transfer.internal.wire.Frame;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
@@ -22,10 +21,12 @@ final class StagedReceive {
   private static final class Stripe {
     final ReentrantLock lock = new ReentrantLock();
     final BounceBuffer bounce;
-    long start;
-    long end;
     int slot;
     boolean stopped;
+
+    // Guarded by the monitor of the whole receive.
+    long start;
+    long end;
 
     Stripe(BounceBuffer bounce) {
       this.bounce = bounce;
@@ -36,8 +37,8 @@ final class StagedReceive {
   private final MessageLayout target;
   private final ChunkBuffers chunks;
   private final List<Stripe> stripes;
-  private final AtomicLong announced = new AtomicLong();
   private final AtomicLong arrived = new AtomicLong();
+  private volatile boolean begun;
   private volatile @Nullable Throwable failure;
 
   StagedReceive(IncomingMessage.Offer offer, MessageLayout target, ChunkBuffers chunks) {
@@ -49,28 +50,47 @@ final class StagedReceive {
 
   @Nullable ByteBuffer payloadBuffer(int connection, Frame data) throws ProtocolException {
     Stripe stripe = stripes.get(connection);
-    long offset = data.value();
-    int length = data.length();
+    claim(stripe, data);
     stripe.lock.lock();
     try {
-      boolean first = stripe.end == 0;
-      if (data.sequence() != offer.sequence()
-          || length == 0
-          || length > chunks.chunkSize()
-          || offset > offer.size() - length
-          || (!first && offset != stripe.end)
-          || announced.addAndGet(length) > offer.size()) {
-        throw Frame.violation(
-            "%s bytes at offset %s of message %s, which is not the next chunk of the %s bytes granted"
-                .formatted(length, offset, data.sequence(), offer.size()));
-      }
-      stripe.start = first ? offset : stripe.start;
-      stripe.end = offset + length;
       runCopyStep(stripe, () -> stripe.bounce.copies().await(stripe.slot));
-      return stripe.stopped ? null : stripe.bounce.bytes(chunks.startOf(stripe.slot), length);
+      return stripe.stopped
+          ? null
+          : stripe.bounce.bytes(chunks.startOf(stripe.slot), data.length());
     } finally {
       stripe.lock.unlock();
     }
+  }
+
+  /**
+   * Extends a stripe by a chunk. No byte is claimed twice, so counting shows when all have come.
+   */
+  private synchronized void claim(Stripe stripe, Frame data) throws ProtocolException {
+    long offset = data.value();
+    int length = data.length();
+    boolean first = stripe.end == 0;
+    if (data.sequence() != offer.sequence()
+        || length == 0
+        || length > chunks.chunkSize()
+        || offset > offer.size() - length
+        || (!first && offset != stripe.end)
+        || isClaimed(offset, offset + length)) {
+      throw Frame.violation(
+          "%s bytes at offset %s of message %s, which is not the next chunk of the %s bytes granted"
+              .formatted(length, offset, data.sequence(), offer.size()));
+    }
+    stripe.start = first ? offset : stripe.start;
+    stripe.end = offset + length;
+    begun = true;
+  }
+
+  private boolean isClaimed(long start, long end) {
+    for (Stripe stripe : stripes) {
+      if (start < stripe.end && stripe.start < end) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /**
@@ -111,7 +131,7 @@ final class StagedReceive {
   }
 
   boolean hasBegun() {
-    return announced.get() > 0;
+    return begun;
   }
 
   boolean isFinished() {
@@ -131,18 +151,11 @@ final class StagedReceive {
     }
   }
 
-  /** Checks, after {@link #stop}, that every byte arrived. */
-  void requireComplete() throws ProtocolException {
+  /** Throws, after {@link #stop}, what made a copy fail. */
+  void requireCopied() {
     Throwable failed = failure;
     if (failed != null) {
       throw Threads.rethrow(failed);
-    }
-    long covered = 0;
-    for (Stripe stripe : stripes.stream().sorted(Comparator.comparingLong(s -> s.start)).toList()) {
-      covered = stripe.end > 0 && stripe.start == covered ? stripe.end : covered;
-    }
-    if (covered != offer.size()) {
-      throw Frame.violation("stripes that overlap, and leave part of the message out");
     }
   }
 }

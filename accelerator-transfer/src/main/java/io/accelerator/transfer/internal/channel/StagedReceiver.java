@@ -68,11 +68,11 @@ final class StagedReceiver {
     }
     if (!target.isOnDevice()) {
       ring.prepareFor(target); // Refuses another accelerator's buffer.
-      channel.waiter().awaitDefaultStream(ipc.device(), deadline);
+      channel.deviceWaiter().awaitDefaultStream(ipc.device(), deadline);
     }
     SegmentMapper.Lease lease;
     try {
-      lease = ipc.lease(buffer, deadline);
+      lease = ipc.leaseStaging(buffer, deadline);
     } catch (AcceleratorException | IllegalArgumentException e) {
       return fallBack(offer, target, IpcCopier.whyNotOpened(e), deadline);
     }
@@ -152,10 +152,13 @@ final class StagedReceiver {
       } finally {
         incoming.stop();
       }
-      if (offer.isWithdrawn() && !incoming.hasBegun()) {
+      if (offer.isWithdrawn()) {
+        if (incoming.hasBegun()) {
+          throw Frame.violation("chunks of a message that it has withdrawn");
+        }
         return false;
       }
-      incoming.requireComplete();
+      incoming.requireCopied();
       return true;
     } catch (ProtocolException | RuntimeException | Error e) {
       channel.failures().onStagedReceiveFailed(e);
