@@ -9,10 +9,12 @@ import static io.accelerator.model.Capability.TIMING;
 import static io.accelerator.stress.fault.ScenarioContext.SIZE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.accelerator.Blocks;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceEvent;
 import io.accelerator.DeviceStream;
 import io.accelerator.HostBuffer;
+import io.accelerator.MemoryBuffer;
 import io.accelerator.model.Capability;
 import io.accelerator.model.EventOption;
 import io.accelerator.model.IpcHandle;
@@ -20,31 +22,46 @@ import io.accelerator.model.MemoryKind;
 import io.accelerator.model.StreamOption;
 import io.accelerator.stress.Bytes;
 import io.accelerator.stress.Tasks;
+import io.accelerator.stress.TempFiles;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongConsumer;
 
 /** Scenarios that together make every API call that reaches a provider. */
 final class ApiScenarios {
-  /** Large enough to use helper threads, if there is staging memory for a second double buffer. */
-  static final Scenario LARGE_ARRAYS = Scenario.of("large arrays", on -> arrays(on, 2 << 20));
+  private static final String STAGING_MEMORY = "accelerator.staging.memory";
 
   static final List<Scenario> ALL =
       List.of(
           Scenario.of("allocate", ApiScenarios::allocate),
           Scenario.of("ask and wrap", ApiScenarios::askAndWrap),
           Scenario.of("arrays", on -> arrays(on, 70_000)),
-          LARGE_ARRAYS,
+          // Helper threads share one double buffer up to 4 MiB, and have their own above that.
+          Scenario.of("large arrays", on -> arrays(on, 2 << 20)).with(STAGING_MEMORY, "8m"),
+          Scenario.of("larger arrays", on -> arrays(on, 5 << 20)).with(STAGING_MEMORY, "8m").slow(),
+          Scenario.of("files", on -> files(on, 70_000)),
+          Scenario.of("large files", on -> files(on, 5 << 20)).with(STAGING_MEMORY, "8m").slow(),
           Scenario.of("blocking copies", ApiScenarios::blockingCopies),
           Scenario.of("queued copies", ApiScenarios::queuedCopies),
           Scenario.of("close under queued work", ApiScenarios::closeUnderWork),
           Scenario.of("overlap", ApiScenarios::overlap),
           Scenario.of("fill and rows", ApiScenarios::fillAndRows),
+          Scenario.of("blocks", ApiScenarios::blocks),
+          Scenario.of("submit", ApiScenarios::submit, INTEROP),
+          Scenario.of("close later", ApiScenarios::closeLater),
+          Scenario.of("close in time", ApiScenarios::closeInTime)
+              .with("accelerator.leaks", "ignore"),
           Scenario.of("two devices", ApiScenarios::twoDevices),
           Scenario.of("default stream", ApiScenarios::defaultStream),
           Scenario.of("waits", ApiScenarios::waits),
           Scenario.of("futures", ApiScenarios::futures),
+          Scenario.of("futures on an executor", ApiScenarios::futures)
+              .with(builder -> builder.callbackExecutor(Runnable::run)),
           Scenario.of("timing", ApiScenarios::timing, TIMING),
           Scenario.of("native handles", ApiScenarios::nativeHandles, INTEROP),
           Scenario.of("register", ApiScenarios::register, PINNING),
@@ -89,6 +106,16 @@ final class ApiScenarios {
     ByteBuffer back = ByteBuffer.allocate(bytes.length);
     buffer.copyTo(back);
     Bytes.expect(buffer, back.array(), bytes);
+  }
+
+  private static void files(ScenarioContext on, int size) throws IOException {
+    FileChannel file = on.keep(TempFiles.open());
+    DeviceBuffer first = on.buffer(on.device, size);
+    DeviceBuffer last = on.buffer(on.device, size);
+    byte[] bytes = on.write(first);
+    first.copyTo(file, 3);
+    last.copyFrom(file, 3);
+    on.expect(last, bytes);
   }
 
   private static void blockingCopies(ScenarioContext on) {
@@ -145,6 +172,58 @@ final class ApiScenarios {
     stream.copyRows(src, 10, dst, 2, 1, 2);
     stream.synchronize();
     on.expect(dst, new byte[] {bytes[0], 1, bytes[10], 1, 2, 2});
+  }
+
+  private static void blocks(ScenarioContext on) {
+    DeviceStream stream = on.stream();
+    HostBuffer first = on.pinned();
+    DeviceBuffer middle = on.buffer();
+    DeviceBuffer last = on.buffer(on.other, 4);
+    byte[] bytes = on.write(first);
+    Blocks scattered = Blocks.of(middle, new long[] {70, 7}, new long[] {1, 3});
+    stream.copyBlocks(Blocks.of(first, 2, new int[] {5, 1}), scattered);
+    stream.copyBlocks(scattered, Blocks.of(last));
+    stream.synchronize();
+    on.expect(last, new byte[] {bytes[10], bytes[11], bytes[2], bytes[3]});
+    stream.copyBlocks(Blocks.of(last), scattered);
+  }
+
+  /** The buffers are closed with the kernels queued, even the one whose launch threw. */
+  private static void submit(ScenarioContext on) {
+    DeviceStream stream = on.stream();
+    List<MemoryBuffer> both = List.of(on.buffer(), on.pinned());
+    stream.submit(both, on.kernelOn(both));
+    List<MemoryBuffer> one = List.of(on.buffer());
+    LongConsumer failing =
+        nativeStream -> {
+          throw new CancellationException();
+        };
+    try {
+      stream.submit(one, on.kernelOn(one).andThen(failing));
+      throw new AssertionError("The launch's exception was lost.");
+    } catch (CancellationException expected) {
+      one.get(0).close();
+    }
+  }
+
+  private static void closeLater(ScenarioContext on) {
+    DeviceStream near = on.stream();
+    DeviceStream far = on.stream(on.other);
+    HostBuffer first = on.host();
+    DeviceBuffer middle = on.buffer();
+    HostBuffer pooled = on.keep(on.keep(on.device.createPinnedPool(SIZE)).allocate(SIZE));
+    near.copy(first, middle);
+    near.copy(middle, pooled);
+    far.keepAlive(middle);
+    CompletableFuture.allOf(first.closeAsync(), middle.closeAsync(), pooled.closeAsync()).join();
+  }
+
+  private static void closeInTime(ScenarioContext on) {
+    on.closesInTime = true;
+    DeviceStream stream = on.device.createStream();
+    stream.copy(on.device.allocatePinned(SIZE), on.device.createPool(SIZE).allocate(SIZE));
+    stream.record(on.device.createEvent());
+    on.other.defaultStream().fill(on.other.allocate(SIZE), (byte) 1);
   }
 
   private static void twoDevices(ScenarioContext on) {

@@ -5,8 +5,11 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.accelerator.Accelerator;
+import io.accelerator.internal.util.Poll;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.Capability;
+import io.accelerator.stress.SharedFiles;
+import io.accelerator.stress.Tasks;
 import io.accelerator.stress.TestScale;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -16,8 +19,6 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.logging.Level;
-import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -28,23 +29,22 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Fails each SPI call of each scenario in turn, and races each with {@code close()}. */
 class EveryCallTest {
-  /** Held, since the logging system forgets the level of a logger that nobody holds. */
-  private static final Logger LOG = Logger.getLogger("io.accelerator");
-
   /** The brief form runs one in this many trials, by a fixed draw. */
-  private static final int ONE_IN = Integer.getInteger("stress.one-in", TestScale.of(8, 1));
+  private static final int ONE_IN = Integer.getInteger("stress.one-in", TestScale.of(12, 1));
 
   private static final int MAX_POLLS = 4;
   private static final AtomicInteger TRIALS = new AtomicInteger();
 
   @BeforeAll
   static void hideTheExpectedWarnings() {
-    LOG.setLevel(Level.OFF);
+    HiddenWarnings.fromNowOn();
   }
 
   @AfterAll
-  static void report() {
+  static void reportAndFindNoSharedMemoryLeft() throws InterruptedException {
     System.out.println(TRIALS + " faults were injected.");
+    Poll.until(() -> SharedFiles.mapped().isEmpty(), Tasks.PATIENCE);
+    assertThat(SharedFiles.mapped()).isEmpty();
   }
 
   @TestFactory
@@ -56,7 +56,9 @@ class EveryCallTest {
       try (Accelerator accelerator = setup.builder(setup.audited(setup.newDriver())).open()) {
         offered = accelerator.device(0).capabilities();
       }
-      Stream.concat(ApiScenarios.ALL.stream(), TransferScenarios.ALL.stream())
+      Stream.of(ApiScenarios.ALL, PoolScenarios.ALL, TransferScenarios.ALL, ChannelScenarios.ALL)
+          .flatMap(List::stream)
+          .filter(scenario -> TestScale.LONG || !scenario.isSlow())
           .filter(scenario -> offered.containsAll(scenario.needs()))
           .filter(scenario -> (setup + ": " + scenario.name()).matches(".*(" + only + ").*"))
           .forEach(
@@ -77,7 +79,11 @@ class EveryCallTest {
         for (InjectedFault fault : InjectedFault.values()) {
           FaultTrial trial =
               new FaultTrial(
-                  setup, scenario, new FaultTrial.Site(call, nth), fault, draw.nextInt(60));
+                  setup,
+                  scenario,
+                  new FaultTrial.Site(call, nth),
+                  fault,
+                  draw.nextInt(FaultTrial.VICTIMS));
           // Exhaustion and thread starts have few sites, so all are tried.
           if (fault.appliesTo(call)
               && (draw.nextInt(ONE_IN) == 0

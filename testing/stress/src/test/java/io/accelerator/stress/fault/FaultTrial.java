@@ -1,9 +1,11 @@
 package io.accelerator.stress.fault;
 
 import io.accelerator.Accelerator;
+import io.accelerator.DeviceStatistics;
 import io.accelerator.cuda.fake.FakeCuda;
 import io.accelerator.internal.util.DaemonThreads;
 import io.accelerator.model.AcceleratorException;
+import io.accelerator.model.MemoryKind;
 import io.accelerator.stress.Tasks;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -23,6 +25,9 @@ final class FaultTrial {
   /** The {@code nth} call of an SPI method, counted from 1. */
   record Site(String call, int nth) {}
 
+  static final int VICTIMS = 60;
+
+  private static final int VICTIMS_PER_WAY = VICTIMS / Closers.WAYS;
   private static final int NATIVE_CODE = 42;
   private static final int REFUSED_WAITS = 5;
 
@@ -33,27 +38,18 @@ final class FaultTrial {
   private final int victim;
   private final Map<String, Integer> calls = new ConcurrentHashMap<>();
   private final List<CompletableFuture<Void>> races = new CopyOnWriteArrayList<>();
-  private final Throwable injected;
+  private final List<Throwable> injected = new CopyOnWriteArrayList<>();
   private final AtomicInteger refusalsLeft = new AtomicInteger();
-  private volatile boolean fired;
   private volatile boolean exhausted;
   private ScenarioContext context;
 
-  /** The victim picks the object that {@link InjectedFault#CLOSE_ONE} closes. */
+  /** The victim picks the object that {@link InjectedFault#CLOSE_ONE} closes, and how. */
   FaultTrial(ProviderSetup setup, Scenario scenario, Site site, InjectedFault fault, int victim) {
     this.setup = setup;
     this.scenario = scenario;
     this.site = site;
     this.fault = fault;
     this.victim = victim;
-    if (fault == InjectedFault.JVM_OUT_OF_MEMORY) {
-      injected = new OutOfMemoryError("Injected.");
-    } else {
-      injected =
-          fault.kind == null
-              ? null
-              : new AcceleratorException(fault.kind, "Injected.", NATIVE_CODE);
-    }
   }
 
   /** Runs a scenario with no fault, and returns how often it made each call. */
@@ -67,26 +63,26 @@ final class FaultTrial {
   /** Returns false if the call was not made this time, as can happen with polls. */
   boolean run() {
     Tasks.finish(Tasks.start(Tasks.PLATFORM, this::runHere));
-    return fired;
+    return context.disturbed;
   }
 
   private void runHere() throws Exception {
     FakeCuda driver = setup.newDriver();
     AuditingProvider provider = setup.audited(driver);
-    Accelerator accelerator =
-        setup
-            .builder(provider)
-            .set("accelerator.leaks", fault == InjectedFault.CLOSE_ACCELERATOR ? "ignore" : "fail")
-            .set(
-                "accelerator.staging.memory",
-                scenario.equals(ApiScenarios.LARGE_ARRAYS) ? "8m" : "64k")
-            .open();
+    Accelerator.Builder builder = setup.builder(provider).set("accelerator.staging.memory", "64k");
+    scenario.options().accept(builder);
+    if (fault == InjectedFault.CLOSE_ACCELERATOR) {
+      builder.set("accelerator.leaks", "ignore");
+    }
+    Accelerator accelerator = builder.open();
     context = new ScenarioContext(setup, accelerator, provider.tracker);
     provider.faultInjector = this::injectFaults;
     Runnable removeHook = DaemonThreads.beforeEachThread(this::beforeThreadStart);
     try {
       runAndClose();
-      if (fired && fault != InjectedFault.DEVICE_LOSS && fault != InjectedFault.CLOSE_ACCELERATOR) {
+      if (context.disturbed
+          && fault != InjectedFault.DEVICE_LOSS
+          && fault != InjectedFault.CLOSE_ACCELERATOR) {
         exhausted = false;
         refusalsLeft.set(0);
         scenario.script().run(context); // The failure must leave no lasting damage.
@@ -96,12 +92,35 @@ final class FaultTrial {
       removeHook.run();
       provider.requireNoViolation();
     }
-    accelerator.close();
+    if (context.closesInTime) {
+      closeInTime(accelerator);
+    } else {
+      accelerator.close();
+    }
     Tasks.finish(races, Tasks.PATIENCE);
     context.closePeer();
     provider.requireClean();
+    requireNothingCounted(context.device.statistics());
+    requireNothingCounted(context.other.statistics());
     if (driver != null && !driver.leftovers().isEmpty()) {
       throw new AssertionError("Leaked in the driver: " + driver.leftovers());
+    }
+  }
+
+  /** An error of the JVM may come out of it, and then another try must succeed. */
+  private void closeInTime(Accelerator accelerator) {
+    try {
+      Closers.closeInTime(accelerator, Tasks.PATIENCE);
+    } catch (OutOfMemoryError e) {
+      requireExpected(e);
+      Closers.closeInTime(accelerator, Tasks.PATIENCE);
+    }
+  }
+
+  private static void requireNothingCounted(DeviceStatistics left) {
+    if (Stream.of(MemoryKind.values()).anyMatch(kind -> left.bytesInUse(kind) != 0)
+        || (left.buffers() | left.streams() | left.events() | left.internalBytes()) != 0) {
+      throw new AssertionError("A closed accelerator still counts " + left);
     }
   }
 
@@ -122,7 +141,7 @@ final class FaultTrial {
         objects.get(i).close();
       } catch (Exception | OutOfMemoryError e) {
         // Only the failure of its own release may come out of a close, and never a loss.
-        if (e != injected
+        if (!injected.contains(e)
             || fault == InjectedFault.DEVICE_LOSS
             || fault == InjectedFault.EXHAUSTION) {
           throw new AssertionError("close() threw " + e, e);
@@ -137,19 +156,21 @@ final class FaultTrial {
     boolean expected;
     if (fault == InjectedFault.JVM_OUT_OF_MEMORY) {
       expected =
-          Stream.iterate(failure, Objects::nonNull, Throwable::getCause).anyMatch(injected::equals);
+          Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+              .anyMatch(injected::contains);
     } else if (fault.kind == null) {
       expected =
           failure instanceof IOException
               || (failure instanceof IllegalStateException
-                  && String.valueOf(failure.getMessage()).contains("closed"));
+                  && String.valueOf(failure.getMessage()).contains("closed"))
+              || (fault == InjectedFault.CLOSE_ACCELERATOR && Closers.isAbandonment(failure));
     } else {
       expected =
           failure instanceof AcceleratorException e
               && e.kind() == fault.kind
-              && e.nativeCode() == NATIVE_CODE;
+              && (e.nativeCode() == NATIVE_CODE || injected.contains(e.getCause()));
     }
-    if (!fired || !expected) {
+    if (!context.disturbed || !expected) {
       throw new AssertionError("Wrong exception: " + failure, failure);
     }
   }
@@ -166,17 +187,17 @@ final class FaultTrial {
     if (!context.faultsSuspended
         && AuditingProvider.WAITS.contains(call)
         && refusalsLeft.getAndUpdate(left -> Math.max(0, left - 1)) > 0) {
-      return injected;
+      return newFailure();
     }
     if (exhausted && InjectedFault.CREATING_CALLS.contains(call)) {
-      return injected;
+      return newFailure();
     }
     if (context.faultsSuspended
         || calls.merge(call, 1, Integer::sum) != site.nth
         || !call.equals(site.call)) {
       return null;
     }
-    fired = true;
+    context.disturbed = true;
     List<AutoCloseable> objects = List.copyOf(context.resources);
     switch (fault) {
       case EXHAUSTION -> exhausted = true;
@@ -190,13 +211,29 @@ final class FaultTrial {
       case CLOSE_ACCELERATOR -> race(context.accelerator);
       default -> {}
     }
-    return injected;
+    return newFailure();
+  }
+
+  /** Like a driver, it never throws the same exception twice. It returns null for a race. */
+  private Throwable newFailure() {
+    if (fault.kind == null && fault != InjectedFault.JVM_OUT_OF_MEMORY) {
+      return null;
+    }
+    Throwable failure =
+        fault.kind == null
+            ? new OutOfMemoryError("Injected.")
+            : new AcceleratorException(fault.kind, "Injected.", NATIVE_CODE);
+    injected.add(failure);
+    return failure;
   }
 
   /** Closes an object on another thread, and returns when that thread has ended or blocked. */
   private void race(AutoCloseable object) {
     Thread[] closer = new Thread[1];
-    races.add(Tasks.start(work -> closer[0] = Tasks.PLATFORM.newThread(work), object::close));
+    races.add(
+        Tasks.start(
+            work -> closer[0] = Tasks.PLATFORM.newThread(work),
+            () -> Closers.close(object, victim / VICTIMS_PER_WAY)));
     while (closer[0].getState() == Thread.State.RUNNABLE) {
       LockSupport.parkNanos(20_000);
     }

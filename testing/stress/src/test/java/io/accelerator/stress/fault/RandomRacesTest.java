@@ -1,14 +1,20 @@
 package io.accelerator.stress.fault;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.accelerator.Accelerator;
+import io.accelerator.Blocks;
+import io.accelerator.BufferPool;
 import io.accelerator.DeviceEvent;
 import io.accelerator.DeviceStream;
 import io.accelerator.HostBuffer;
 import io.accelerator.MemoryBuffer;
+import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.Capability;
 import io.accelerator.stress.Bytes;
 import io.accelerator.stress.Tasks;
 import io.accelerator.stress.TestScale;
+import java.time.Duration;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
@@ -16,6 +22,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -24,6 +31,12 @@ class RandomRacesTest {
   private static final int SEEDS = Integer.getInteger("stress.seeds", TestScale.of(25, 2000));
   private static final int THREADS = 4;
   private static final int STEPS = 40;
+  private static final int POOL_LIMIT = 3 * ScenarioContext.SIZE;
+
+  @BeforeAll
+  static void hideTheExpectedWarnings() {
+    HiddenWarnings.fromNowOn();
+  }
 
   @ParameterizedTest
   @EnumSource
@@ -41,6 +54,7 @@ class RandomRacesTest {
       context.event();
       context.host();
       context.buffer();
+      context.keep(context.device.createPool(POOL_LIMIT));
       provider.faultInjector =
           call -> {
             LockSupport.parkNanos(System.nanoTime() % 8 == 0 ? 1 : 0); // Lets others in.
@@ -66,7 +80,9 @@ class RandomRacesTest {
             .map(racer -> Tasks.start(Tasks.PLATFORM, () -> racer.run(start)))
             .toList(),
         Tasks.PATIENCE);
-    Tasks.finish(futures, Tasks.PATIENCE);
+    Tasks.finish(
+        futures.stream().map(future -> future.exceptionally(Closers::ignoreAbandonment)).toList(),
+        Tasks.PATIENCE);
   }
 
   private record Racer(
@@ -83,12 +99,12 @@ class RandomRacesTest {
           }
         }
       }
-      on.accelerator.close();
+      Closers.close(on.accelerator, random.nextInt(Closers.WAYS));
     }
 
     private void step(DeviceStream stream, DeviceEvent event, MemoryBuffer buffer)
         throws Exception {
-      switch (random.nextInt(18)) {
+      switch (random.nextInt(24)) {
         case 0 -> on.stream(random.nextBoolean() ? on.device : on.other);
         case 1 -> on.buffer(random.nextBoolean() ? on.device : on.other, ScenarioContext.SIZE);
         case 2 -> on.event();
@@ -115,7 +131,30 @@ class RandomRacesTest {
             stream.keepAlive(view);
           }
         }
+        case 15 -> on.keep(on.device.createPinnedPool(POOL_LIMIT));
+        case 16 -> allocateFrom(any(BufferPool.class), buffer);
+        case 17 -> any(BufferPool.class).trim();
+        case 18 ->
+            stream.copyBlocks(
+                Blocks.of(buffer, 10, new int[] {3, 1}),
+                Blocks.of(any(MemoryBuffer.class), 5, new int[] {90, 92, 91, 99}));
+        case 19 -> {
+          if (on.device.supports(Capability.INTEROP)) {
+            stream.submit(List.of(buffer), on.kernelOn(List.of(buffer)));
+          }
+        }
+        case 20 -> futures.add(buffer.closeAsync());
         default -> any(AutoCloseable.class).close();
+      }
+    }
+
+    private void allocateFrom(BufferPool<?> pool, MemoryBuffer spillable)
+        throws InterruptedException {
+      pool.onExhausted(wanted -> spillable.close());
+      try {
+        on.keep(pool.allocate(ScenarioContext.SIZE, Duration.ofMillis(random.nextInt(2))));
+      } catch (AcceleratorException full) {
+        assertThat(full.kind()).isEqualTo(AcceleratorException.Kind.OUT_OF_MEMORY);
       }
     }
 

@@ -12,6 +12,7 @@ import io.accelerator.spi.HostMemory;
 import io.accelerator.stress.Bytes;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 
 /** The devices and resources of a scenario. No fault is injected into the helpers here. */
@@ -23,6 +24,12 @@ final class ScenarioContext {
   final Device other;
   final List<AutoCloseable> resources = new CopyOnWriteArrayList<>();
   volatile boolean faultsSuspended;
+
+  /** Whether the fault has been injected. */
+  volatile boolean disturbed;
+
+  /** Whether the accelerator is to be closed with a time limit. */
+  boolean closesInTime;
 
   private final SpiUsageTracker tracker;
   private final ProviderSetup setup;
@@ -107,6 +114,16 @@ final class ScenarioContext {
 
   DeviceEvent event(EventOption... options) {
     return withoutFaults(() -> keep(device.createEvent(options)));
+  }
+
+  /** Returns another library's launch, which queues work that only the tracker knows of. */
+  LongConsumer kernelOn(List<? extends MemoryBuffer> buffers) {
+    long[] addresses = buffers.stream().mapToLong(MemoryBuffer::address).toArray();
+    return nativeStream -> {
+      synchronized (tracker) {
+        tracker.launch(nativeStream, addresses);
+      }
+    };
   }
 
   /** Fills a buffer with bytes that no other has, and returns them. */

@@ -47,6 +47,7 @@ final class SpiUsageTracker {
   final Map<StreamKey, StreamClock> streams = new HashMap<>();
   final List<AssertionError> violations = new ArrayList<>();
   private final Map<Long, Map<StreamClock, Long>> events = new HashMap<>();
+  private final Map<Long, StreamClock> nativeStreams = new HashMap<>();
   private final List<Range> ranges = new ArrayList<>();
   private final List<Long> exports = new ArrayList<>();
   private final List<Access> accesses = new ArrayList<>();
@@ -89,7 +90,7 @@ final class SpiUsageTracker {
       case "hostUnregister" -> remove("pinning", (long) args[0], null);
       case "closeIpcHandle" -> remove("mapping", (long) args[0], null);
       case "releaseIpcHandle" -> require(exports.remove(args[0]), "a dead export was released");
-      case "flush", "nativeStream", "memAllocStream", "tryFill", "tryCopyRows" ->
+      case "flush", "nativeStream", "memAllocStream", "tryFill", "tryCopyRows", "tryCopyBlocks" ->
           stream(device, args[0]);
       case "nativeEvent", "getIpcEventHandle", "elapsedNanos" -> event(args[0]);
       default -> {}
@@ -108,6 +109,7 @@ final class SpiUsageTracker {
         accesses.add(creation);
         ranges.add(new Range("memory", creation.address, creation.size, creation));
       }
+      case "nativeStream" -> nativeStreams.put((long) result, stream(device, args[0]));
       case "getIpcHandle" -> exports.add((Long) args[0]);
       case "openIpcHandle" ->
           add("mapping", ((Allocation) result).base(), ((Allocation) result).size());
@@ -134,7 +136,25 @@ final class SpiUsageTracker {
         trackAccess(
             stream, tick, args[4], args[5], ((long) args[8] - 1) * (long) args[6] + (long) args[7]);
       }
+      case "tryCopyBlocks" -> {
+        StreamClock stream = stream(device, args[0]);
+        long tick = stream.tick();
+        long[] pieces = (long[]) args[5];
+        for (int at = 0; at < 3 * (int) args[6]; at += 3) {
+          trackAccess(stream, tick, (long) args[1] + pieces[at], args[2], pieces[at + 2]);
+          trackAccess(stream, tick, (long) args[3] + pieces[at + 1], args[4], pieces[at + 2]);
+        }
+      }
       default -> {}
+    }
+  }
+
+  /** Records a kernel that was queued without an SPI call, and uses the byte at each address. */
+  void launch(long nativeStream, long[] addresses) {
+    StreamClock stream = nativeStreams.get(nativeStream);
+    long tick = stream.tick();
+    for (long address : addresses) {
+      accesses.add(new Access(stream, tick, address, 1, /* pageable= */ true));
     }
   }
 
