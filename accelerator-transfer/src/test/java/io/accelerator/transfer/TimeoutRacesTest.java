@@ -47,12 +47,6 @@ class TimeoutRacesTest extends TransferTestBase {
   private static final int ROW = 1000;
   private static final Duration GRACE = Duration.ofMillis(200);
 
-  /** A sender that gives up reuses memory that the receiver may be copying, in vain. */
-  @Override
-  protected String hazards() {
-    return "ignore";
-  }
-
   @Test
   void exactlyTheSendsThatReturnedArrive() throws Exception {
     race(pair(), false, false, 200);

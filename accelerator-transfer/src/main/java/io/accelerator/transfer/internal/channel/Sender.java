@@ -1,5 +1,7 @@
 package io.accelerator.transfer.internal.channel;
 
+import io.accelerator.MemoryBuffer;
+import io.accelerator.internal.util.MemoryObserver;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.transfer.internal.BufferChecks;
 import io.accelerator.transfer.internal.DeviceFailures;
@@ -57,9 +59,17 @@ final class Sender {
       channel.state().requireNotEnded();
       return MessageEvent.record("send", () -> sendBy(route, source, deadline));
     } catch (IOException e) {
+      announceAbandoned(source.buffer(), route);
       throw channel.failures().onCallFoundEnded(e);
     } catch (RuntimeException e) {
       throw channel.failures().onCallFailed(e);
+    }
+  }
+
+  /** The simulator would report the receiver's late copy as a race with the buffer's next use. */
+  private static void announceAbandoned(MemoryBuffer source, SendRoute route) {
+    if (MemoryObserver.isOn() && route.type == Frame.Type.OFFER_IPC && source.isOpen()) {
+      MemoryObserver.sendAbandoned(source.address(), source.size());
     }
   }
 
