@@ -51,7 +51,7 @@ class StalledPeerTest extends TransferTestBase {
     RECEIVERS_DEVICE_IS_LOST
   }
 
-  /** A sender that gives up reuses memory that the receiver may be copying, in vain. */
+  /** A test here watches a destination while a receive is still copying into it. */
   @Override
   protected String hazards() {
     return "ignore";
