@@ -83,6 +83,7 @@
               </compileSourceRoots>
               <testIncludes>
                 <include>io/accelerator/stress/**/*.java</include>
+                <include>io/accelerator/internal/**/*.java</include>
                 <include>io/accelerator/cuda/fake/*.java</include>
                 <include>io/accelerator/cuda/FakeCudaProvider.java</include>
                 <include>io/accelerator/cuda/FakeProbes.java</include>
