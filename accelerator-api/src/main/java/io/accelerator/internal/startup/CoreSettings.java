@@ -43,7 +43,7 @@ public final class CoreSettings {
           64 << 20,
           64 << 10,
           4L << 30,
-          "The most pinned memory that each device keeps for copying arrays and ByteBuffers.");
+          "The most pinned memory that each device keeps for arrays, ByteBuffers and files.");
 
   public static final Setting<Integer> STAGING_THREADS =
       Setting.ofInt(
@@ -51,7 +51,7 @@ public final class CoreSettings {
           12,
           1,
           256,
-          "The most threads that work on one large array copy. Never more than there are cores.");
+          "The most threads for one large array or file copy. Never more than there are cores.");
 
   static final List<Setting<?>> ALL =
       List.of(CONFIG, PROVIDER, DEVICE, LEAKS, TRACE, STAGING_MEMORY, STAGING_THREADS);
