@@ -93,7 +93,7 @@ public class MemoryOwner extends Resource {
   }
 
   /** Returns the queued work that is not known to have ended. */
-  protected final List<PendingWork.Use> pendingUses() {
+  protected List<PendingWork.Use> pendingUses() {
     return pendingWork.pending();
   }
 
@@ -157,7 +157,7 @@ public class MemoryOwner extends Resource {
 
   /** After a close that did not wait, waits for the work, and returns once the memory is back. */
   protected void finishAfterWork() {
-    pendingWork.awaitQuietly();
+    pendingUses().forEach(PendingWork.Use::awaitQuietly);
   }
 
   @Override

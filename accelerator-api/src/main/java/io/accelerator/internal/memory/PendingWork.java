@@ -17,7 +17,11 @@ public final class PendingWork {
   private static final int LISTED = 8;
 
   /** The work on a stream up to one submission. */
-  public record Use(StreamState stream, long submission) {}
+  public record Use(StreamState stream, long submission) {
+    void awaitQuietly() {
+      stream.awaitQuietly(submission);
+    }
+  }
 
   /** Changed in place, so that using a buffer again allocates nothing. */
   private static final class Slot {
@@ -38,7 +42,13 @@ public final class PendingWork {
   private @Nullable Map<StreamState, Slot> overflow;
   private int pruneAtSize = LISTED;
 
+  /** Saves the close of an unused buffer the monitor. */
+  private volatile boolean everUsed;
+
   synchronized void add(StreamState stream, long submission) {
+    if (!everUsed) {
+      everUsed = true;
+    }
     Slot vacant = null;
     for (int i = 0; i < slots.size(); i++) {
       Slot slot = slots.get(i);
@@ -83,7 +93,11 @@ public final class PendingWork {
     return overflow != null && overflow.containsKey(stream);
   }
 
-  synchronized List<Use> pending() {
+  List<Use> pending() {
+    return everUsed ? pendingAnywhere() : Collections.emptyList();
+  }
+
+  private synchronized List<Use> pendingAnywhere() {
     List<Use> listed = pendingInList(stream -> true);
     if (overflow == null) {
       return listed;
@@ -111,6 +125,6 @@ public final class PendingWork {
   }
 
   void awaitQuietly() {
-    pending().forEach(use -> use.stream().awaitQuietly(use.submission()));
+    pending().forEach(Use::awaitQuietly);
   }
 }

@@ -11,6 +11,7 @@ import io.accelerator.model.AcceleratorException;
 import io.accelerator.spi.OrderedMemory;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** Owns memory that is allocated and freed in stream order. */
 final class StreamOrderedOwner extends AllocatedOwner {
@@ -21,7 +22,9 @@ final class StreamOrderedOwner extends AllocatedOwner {
   private final QueuedFrees queuedFrees;
   private final long allocationSubmission;
 
-  private volatile boolean freeIsQueued;
+  // The closer writes these, and marking the owner released publishes them.
+  private boolean freeIsQueued;
+  private @Nullable Use free;
 
   StreamOrderedOwner(
       StreamState allocatingStream, DeviceState device, QueuedFrees queuedFrees, Extent extent) {
@@ -49,6 +52,13 @@ final class StreamOrderedOwner extends AllocatedOwner {
   @Override
   void awaitAllocated() {
     allocatingStream.awaitSubmission(allocationSubmission);
+  }
+
+  /** Once the free is queued, it comes after all other work on the memory. */
+  @Override
+  protected List<Use> pendingUses() {
+    Use last = free;
+    return last == null ? super.pendingUses() : List.of(last);
   }
 
   @Override
@@ -138,7 +148,7 @@ final class StreamOrderedOwner extends AllocatedOwner {
     OrderedMemory pool = checked.facets().orderedMemory();
     Runnable submit =
         () -> {
-          pendingWork.add(stream, queuedFrees.add(stream, extent().size()));
+          free = new Use(stream, queuedFrees.add(stream, extent().size()));
           checked.releaseOnce(() -> checked.calls().flush(stream.handle()));
         };
     checked.releaseOnce(
@@ -155,7 +165,7 @@ final class StreamOrderedOwner extends AllocatedOwner {
         throw e;
       }
       // Waiting here is better than a leak or an early free.
-      use.stream().awaitQuietly(use.submission());
+      use.awaitQuietly();
     }
   }
 }
