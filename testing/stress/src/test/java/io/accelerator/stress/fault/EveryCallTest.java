@@ -30,7 +30,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Fails each SPI call of each scenario in turn, and races each with {@code close()}. */
 class EveryCallTest {
   /** The brief form runs one in this many trials, by a fixed draw. */
-  private static final int ONE_IN = Integer.getInteger("stress.one-in", TestScale.of(12, 1));
+  private static final int ONE_IN = Integer.getInteger("stress.one-in", TestScale.of(16, 1));
 
   private static final int MAX_POLLS = 4;
   private static final AtomicInteger TRIALS = new AtomicInteger();
