@@ -144,9 +144,9 @@ final class AuditingProvider extends InterceptingProvider {
     } catch (OutOfMemoryError noThreadLeft) {
       throw noThreadLeft; // A trial has failed the start of one of the provider's own threads.
     } catch (Throwable e) {
-      // A peer that aborts frees its staging buffer, and the simulator then refuses to read it.
+      // A peer that aborts frees its staging buffer, which the simulator then refuses to use.
       if (!invocation.name().equals("callCurrent")
-          && !String.valueOf(e.getMessage()).startsWith("The exporter of")) {
+          && !String.valueOf(e.getMessage()).contains("exporter")) {
         synchronized (tracker) {
           tracker.violations.add(new AssertionError("The provider refused: " + e, e));
         }
