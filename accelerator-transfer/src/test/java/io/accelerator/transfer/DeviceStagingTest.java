@@ -9,7 +9,11 @@ import io.accelerator.DeviceBuffer;
 import io.accelerator.MemoryBuffer;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.sim.SimulatedDevice;
+import io.accelerator.transfer.internal.TransferThreads;
+import io.accelerator.transfer.support.SimSpy;
 import io.accelerator.transfer.support.TransferTestBase;
+import java.io.EOFException;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -84,6 +88,24 @@ class DeviceStagingTest extends TransferTestBase {
     pair.far().receive(dst);
     assertThat(get(first).path()).isEqualTo(get(second).path()).isEqualTo(DEVICE);
     assertHolds(dst, 1);
+  }
+
+  @Test
+  void closingASenderWaitsUntilTheReceiverHasStoppedCopyingFromItsBuffer() throws Exception {
+    SimSpy spy = new SimSpy();
+    Pair pair = pair(device(), device(spy));
+    DeviceBuffer dst = own(pair.there().allocate(BULK));
+    var unused = pair.near().sendAsync(own(pair.here().allocate(BULK, MemoryKind.POOL)));
+    CompletableFuture<Boolean> closedDuringCopy = new CompletableFuture<>();
+    spy.before(
+        "memCopyAsync",
+        () -> {
+          CompletableFuture<?> closed = TransferThreads.start(pair.near()::close);
+          eventually(() -> !pair.far().isOpen());
+          closedDuringCopy.complete(TransferThreads.await(closed, Duration.ofMillis(50)));
+        });
+    assertThat(failureOf(pair.far().receiveAsync(dst))).isInstanceOf(EOFException.class);
+    assertThat(closedDuringCopy).isCompletedWithValue(false);
   }
 
   @Test

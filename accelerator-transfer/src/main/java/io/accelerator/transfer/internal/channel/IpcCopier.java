@@ -37,6 +37,9 @@ final class IpcCopier {
   private @Nullable DeviceStream copyStream;
   private boolean used;
 
+  /** Stands in for the lock during a staged message, whose writes only the disconnect can end. */
+  private volatile boolean stagingInUse;
+
   /** The latest mapping or unmapping that a call with a deadline left to another thread. */
   private volatile CompletableFuture<?> background = CompletableFuture.completedFuture(true);
 
@@ -123,7 +126,9 @@ final class IpcCopier {
   SegmentMapper.Lease leaseStaging(DescriptorFields descriptor, Deadline deadline)
       throws IOException {
     try {
-      return lease(descriptor, deadline);
+      SegmentMapper.Lease lease = lease(descriptor, deadline);
+      stagingInUse = true;
+      return lease;
     } catch (SocketTimeoutException e) { // The mapping may still open, with no message to use it.
       background =
           background.thenRunAsync(
@@ -144,6 +149,7 @@ final class IpcCopier {
    * Ends the lease of the peer's staging buffer, which is unmapped unless it is soon used again.
    */
   void giveBackStaging(DescriptorFields descriptor, SegmentMapper.Lease lease, Deadline deadline) {
+    stagingInUse = false;
     copying.lock();
     try {
       if (state.hasEnded()) {
@@ -216,6 +222,8 @@ final class IpcCopier {
    * the channel has ended. A second call does nothing.
    */
   void unmapAll() {
+    Deadline limit = Deadline.after(FailurePolicy.FAILURE_LINGER);
+    Poll.until(() -> !stagingInUse || limit.hasPassed());
     copying.lock();
     try {
       staging.clear();

@@ -59,7 +59,9 @@ final class Sender {
       channel.state().requireNotEnded();
       return MessageEvent.record("send", () -> sendBy(route, source, deadline));
     } catch (IOException e) {
-      announceAbandoned(source.buffer(), route);
+      if (route.type == Frame.Type.OFFER_IPC) {
+        announceAbandoned(source.buffer());
+      }
       throw channel.failures().onCallFoundEnded(e);
     } catch (RuntimeException e) {
       throw channel.failures().onCallFailed(e);
@@ -67,8 +69,8 @@ final class Sender {
   }
 
   /** The simulator would report the receiver's late copy as a race with the buffer's next use. */
-  private static void announceAbandoned(MemoryBuffer source, SendRoute route) {
-    if (MemoryObserver.isOn() && route.type == Frame.Type.OFFER_IPC && source.isOpen()) {
+  private static void announceAbandoned(MemoryBuffer source) {
+    if (MemoryObserver.isOn() && source.isOpen()) {
       MemoryObserver.sendAbandoned(source.address(), source.size());
     }
   }
@@ -151,6 +153,11 @@ final class Sender {
     try (SharedCopy copy = SharedCopy.throughDevice(channel, staging.copies(), buffer.memory)) {
       copy.packAhead(source);
       return offer(source, route.withBuffer(buffer.descriptor), copy, deadline);
+    } catch (IOException e) {
+      if (channel.state().hasEnded()) {
+        announceAbandoned(buffer.memory);
+      }
+      throw e;
     } finally {
       staging.giveBack(buffer);
     }
