@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -86,10 +87,13 @@ class TimedCloseTest extends FakeBackendFixture {
   @Test
   void anotherThreadsCloseMayFinishWhileThisOneIsGivingUp() {
     CompletableFuture<Void> closed = accelerator().whenClosed();
+    CompletableFuture<Void> otherReturned = new CompletableFuture<>();
     Runnable letTheOtherFinish =
         () -> {
           backend.openGates();
           BackgroundCall.join(closed);
+          // Ends before the timed close gives up, which would fail the future and hide a hang.
+          otherReturned.completeOnTimeout(null, 200, TimeUnit.MILLISECONDS).join();
         };
     accelerator().wrapHost(ByteBuffer.allocateDirect(8), letTheOtherFinish);
     DeviceBuffer pooled = device().createPool(256).allocate(8);
@@ -97,7 +101,12 @@ class TimedCloseTest extends FakeBackendFixture {
     hold(stream);
     stream.fill(pooled, (byte) 1);
     CompletableFuture<Void> released = pooled.closeAsync();
-    BackgroundCall other = BackgroundCall.blocked(accelerator()::close);
+    BackgroundCall other =
+        BackgroundCall.blocked(
+            () -> {
+              accelerator().close();
+              otherReturned.complete(null);
+            });
 
     boolean unused = accelerator().close(Duration.ZERO); // Either thread may be the first.
     other.join();
