@@ -79,6 +79,30 @@ class FailedCallTest extends TransferTestBase {
 
   @ParameterizedTest
   @ValueSource(strings = {"DEVICE", "POOL"})
+  void aSenderThatAbortsAndFreesItsMemoryLeavesTheReceiversDeviceUsable(MemoryKind kind)
+      throws Exception {
+    SimSpy spy = new SimSpy();
+    Pair pair = pair(device(), device(spy));
+    DeviceStream allocating = own(pair.there().createStream());
+    SimulatedDevice.Hold hung = own(SimulatedDevice.of(pair.there()).hold(allocating));
+    DeviceBuffer dst = own(allocating.allocate(BULK)); // The receiver's copy is queued behind this.
+    DeviceBuffer src = pair.here().allocate(BULK, kind);
+    CompletableFuture<?> sent = pair.near().sendAsync(src);
+    CompletableFuture<?> received = pair.far().receiveAsync(dst);
+    try (hung) {
+      // A later call shows that the copy has been queued.
+      eventually(
+          () -> spy.calls.stream().dropWhile(call -> !call.equals("memCopyAsync")).count() > 1);
+      pair.near().abort();
+      src.close();
+    }
+    assertThat(failureOf(sent)).isInstanceOf(IOException.class);
+    assertThat(failureOf(received)).isInstanceOf(IOException.class);
+    assertHolds(fill(dst, 1), 1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"DEVICE", "POOL"})
   void anAcceleratorThatCannotCloseInTimeStillEndsItsChannel(MemoryKind kind) throws Exception {
     Device here = device("leaks=ignore", "sim.blocking=true");
     Accelerator accelerator = here.accelerator();

@@ -56,7 +56,8 @@ public record CheckedRange(SimDeviceState device, Supplier<BackingStorage> stora
       }
     }
     if (region != null && (described != AddressInfo.HOST || !region.origin().isRegistration())) {
-      return new CheckedRange(device, region::access, address - region.base());
+      return new CheckedRange(
+          device, write ? region::access : region::accessToRead, address - region.base());
     }
     BackingStorage pageable = new HostStorage(address, false);
     return new CheckedRange(device, () -> pageable, 0);

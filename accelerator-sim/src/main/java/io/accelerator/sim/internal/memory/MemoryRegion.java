@@ -110,14 +110,20 @@ public final class MemoryRegion {
 
   /** Returns the storage for work that is running, or throws where a real device would fault. */
   BackingStorage access() {
+    BackingStorage current = accessToRead();
+    if (current.isStale()) {
+      throw SimErrors.invalid("Work used the " + this + " after their exporter freed them.");
+    }
+    return current;
+  }
+
+  /** A driver keeps memory while it is mapped, so a copy out of it survives its exporter's free. */
+  BackingStorage accessToRead() {
     if (freed) {
       throw SimErrors.invalid("Queued work used the " + this + " after they were freed.");
     }
     if (!allocated) {
       throw SimErrors.invalid("Work used the " + this + " before their stream allocated them.");
-    }
-    if (storage.isStale()) {
-      throw SimErrors.invalid("Work used the " + this + " after their exporter freed them.");
     }
     return storage;
   }
