@@ -144,9 +144,11 @@ final class AuditingProvider extends InterceptingProvider {
     } catch (OutOfMemoryError noThreadLeft) {
       throw noThreadLeft; // A trial has failed the start of one of the provider's own threads.
     } catch (Throwable e) {
-      // A peer that aborts frees its staging buffer, which the simulator then refuses to use.
+      // A peer that aborts frees its staging buffer, which can then not be opened or read anew.
+      String message = String.valueOf(e.getMessage());
       if (!invocation.name().equals("callCurrent")
-          && !String.valueOf(e.getMessage()).contains("exporter")) {
+          && !message.startsWith("The exporter of")
+          && !message.startsWith("The IPC handle names nothing")) {
         synchronized (tracker) {
           tracker.violations.add(new AssertionError("The provider refused: " + e, e));
         }
