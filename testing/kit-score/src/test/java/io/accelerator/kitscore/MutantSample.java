@@ -17,8 +17,8 @@ import org.pitest.plugin.Feature;
 
 /**
  * A PIT plugin that keeps one mutant in {@code score.one-in}. It chooses by a hash of the mutant's
- * identity, so the sample is the same on every run and has nothing to do with what survives.
- * Each {@code score.sample} below {@code score.one-in} has other mutants.
+ * identity, so the sample is the same on every run and has nothing to do with what survives. Each
+ * {@code score.sample} below {@code score.one-in} has other mutants.
  */
 @AutoService(MutationInterceptorFactory.class)
 public final class MutantSample implements MutationInterceptorFactory, MutationInterceptor {
