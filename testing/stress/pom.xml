@@ -21,7 +21,7 @@
     <stress.long>false</stress.long>
     <stress.test-timeout>5m</stress.test-timeout>
     <stress.fork-seconds>900</stress.fork-seconds>
-    <excludedGroups>long,fuzz</excludedGroups>
+    <excludedGroups>slow,long,fuzz</excludedGroups>
   </properties>
 
   <dependencies>
@@ -124,6 +124,12 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>slow</id>
+      <properties>
+        <excludedGroups>long,fuzz</excludedGroups>
+      </properties>
+    </profile>
     <profile>
       <id>long</id>
       <properties>

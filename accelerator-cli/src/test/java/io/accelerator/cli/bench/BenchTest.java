@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -81,6 +82,7 @@ class BenchTest {
     assertThat(run.expect(1).err()).containsPattern(suite + "\\.\\S+ of 4 KiB failed");
   }
 
+  @Tag("slow")
   @Test
   void namesThePathThatEachLayoutAndSizeTook() {
     CommandResult run =
@@ -147,6 +149,7 @@ class BenchTest {
     assertThat(run.json().get("notes").toString()).contains("channel.ipc is not measured");
   }
 
+  @Tag("slow")
   @Test
   void aDebuggerIsNotPassedOnToTheSecondProcess() throws IOException {
     ProcessBuilder bench =

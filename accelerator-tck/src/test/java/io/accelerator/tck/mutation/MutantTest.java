@@ -20,11 +20,13 @@ import java.util.concurrent.Future;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Every rule catches a subtly broken provider, for the reason that it was broken. */
+@Tag("slow")
 class MutantTest {
   /** Many mutants are caught by a wait that runs out, so it is short unless the machine is slow. */
   private static final List<Duration> DEADLINES =

@@ -7,17 +7,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
+@Tag("slow")
 class InterleavingsTest {
   @ParameterizedTest
-  @EnumSource(names = "UNGUARDED|POOL.*", mode = EnumSource.Mode.MATCH_NONE)
+  @EnumSource(names = "UNGUARDED", mode = EnumSource.Mode.EXCLUDE)
   void noInterleavingBreaksIt(Mechanism mechanism) {
-    mechanism.explore();
-  }
-
-  @Tag("slow")
-  @ParameterizedTest
-  @EnumSource(names = "POOL.*", mode = EnumSource.Mode.MATCH_ALL)
-  void noInterleavingBreaksAPool(Mechanism mechanism) {
     mechanism.explore();
   }
 
