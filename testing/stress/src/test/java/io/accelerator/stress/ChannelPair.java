@@ -18,6 +18,12 @@ public record ChannelPair(BufferChannel near, BufferChannel far) {
       there.connection(out.source(), back.sink(), 1);
     }
     CompletableFuture<BufferChannel> farEnd = Tasks.compute(there::open);
-    return new ChannelPair(here.open(), Tasks.finish(farEnd));
+    try {
+      return new ChannelPair(here.open(), Tasks.finish(farEnd));
+    } catch (IOException | RuntimeException | Error e) {
+      // A fault in the near end can come after the handshake, when the far end has opened.
+      Tasks.finish(farEnd.thenAccept(BufferChannel::close).exceptionally(notOpened -> null));
+      throw e;
+    }
   }
 }
