@@ -64,7 +64,7 @@ final class ChannelSuite {
         "paths",
         Map.of(),
         (device, pingPong) -> {
-          for (MessageLayout layout : MessageLayout.values()) {
+          for (MessageMemory layout : MessageMemory.values()) {
             timeLayout(layout, device, pingPong);
           }
         });
@@ -100,7 +100,7 @@ final class ChannelSuite {
     for (int size : plan.sizes()) {
       BenchData data = plan.next(name, size);
       try (HostBuffer onHost = onHost(device, data);
-          Series series = pingPong.series(MessageLayout.PLAIN, onHost)) {
+          Series series = pingPong.series(MessageMemory.PLAIN, onHost)) {
         TransferResult trial = series.roundTrip();
         if (trial.protocol() != wanted) {
           String why = wanted == Protocol.EAGER ? "that is above " + EAGER_LIMIT : trial.reason();
@@ -112,7 +112,7 @@ final class ChannelSuite {
     }
   }
 
-  private void timeLayout(MessageLayout layout, Device device, PingPong pingPong) {
+  private void timeLayout(MessageMemory layout, Device device, PingPong pingPong) {
     String name = "paths." + TextFormat.lowerCase(layout);
     if (!layout.isOfferedBy(device)) {
       plan.report().note(name + " is not measured: the device has no such memory.");

@@ -58,7 +58,7 @@ public final class EchoCommand extends Subcommand {
       channel.receive(plan);
       String[] words = US_ASCII.decode(plan.asByteBuffer()).toString().split(" ", 2);
       return new MessageBuffer(
-          accelerator.defaultDevice(), MessageLayout.valueOf(words[0]), Long.parseLong(words[1]));
+          accelerator.defaultDevice(), MessageMemory.valueOf(words[0]), Long.parseLong(words[1]));
     }
   }
 

@@ -10,13 +10,13 @@ import io.accelerator.transfer.TransferResult;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** Device memory for one message, in any {@link MessageLayout}. */
+/** Device memory for one message, in any {@link MessageMemory}. */
 final class MessageBuffer implements AutoCloseable {
   private final DeviceBuffer memory;
   private final @Nullable Blocks scattered;
 
-  MessageBuffer(Device device, MessageLayout layout, long size) {
-    boolean scatter = layout == MessageLayout.BLOCKS;
+  MessageBuffer(Device device, MessageMemory layout, long size) {
+    boolean scatter = layout == MessageMemory.BLOCKS;
     memory = device.allocate(scatter ? ScatteredBlocks.bufferSize(size) : size, layout.kind);
     scattered = scatter ? ScatteredBlocks.in(memory, size) : null;
   }

@@ -46,7 +46,7 @@ public final class PingPong implements AutoCloseable {
   }
 
   /** Begins a series of round trips with a copy of {@code data}. Close it before the next. */
-  public Series series(MessageLayout layout, MemoryBuffer data) {
+  public Series series(MessageMemory layout, MemoryBuffer data) {
     byte[] text = (layout + " " + data.size()).getBytes(US_ASCII);
     try (HostBuffer plan = device.accelerator().allocateHost(text.length)) {
       plan.copyFrom(text);
@@ -68,7 +68,7 @@ public final class PingPong implements AutoCloseable {
     private final MessageBuffer message;
     private final MessageBuffer echo;
 
-    private Series(MessageLayout layout, MemoryBuffer data) {
+    private Series(MessageMemory layout, MemoryBuffer data) {
       message = new MessageBuffer(device, layout, data.size());
       echo = new MessageBuffer(device, layout, data.size());
       message.copyFrom(data);

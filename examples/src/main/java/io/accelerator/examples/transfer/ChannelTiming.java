@@ -3,7 +3,7 @@ package io.accelerator.examples.transfer;
 import io.accelerator.Accelerator;
 import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
-import io.accelerator.cli.bench.MessageLayout;
+import io.accelerator.cli.bench.MessageMemory;
 import io.accelerator.cli.bench.PeerOptions;
 import io.accelerator.cli.bench.PingPong;
 import io.accelerator.cli.bench.Sampler;
@@ -48,7 +48,7 @@ final class ChannelTiming {
   /** Only the last pass counts. Those before it warm up the JIT compiler. */
   private static void time(PingPong pingPong, Device device, long size, int passes) {
     try (DeviceBuffer data = device.allocate(size);
-        PingPong.Series series = pingPong.series(MessageLayout.PLAIN, data)) {
+        PingPong.Series series = pingPong.series(MessageMemory.PLAIN, data)) {
       TransferResult sent = series.roundTrip();
       double micros = 0;
       for (int pass = 0; pass < passes; pass++) {

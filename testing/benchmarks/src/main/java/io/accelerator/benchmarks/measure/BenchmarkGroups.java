@@ -11,7 +11,7 @@ import io.accelerator.benchmarks.measure.ChannelLatency.Transport;
 import io.accelerator.benchmarks.results.Figure;
 import io.accelerator.benchmarks.results.Results;
 import io.accelerator.benchmarks.results.Sizes;
-import io.accelerator.cli.bench.MessageLayout;
+import io.accelerator.cli.bench.MessageMemory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ public final class BenchmarkGroups {
       case "calls" -> calls();
       case "copies" -> copies();
       case "arrays" -> arrays();
-      case "blocks" -> ours(new JmhRun(BlockCopies.class, ".*").longWarmUp());
+      case "blocks" -> ours(new JmhRun(ScatteredCopies.class, ".*").longWarmUp());
       case "files" -> files();
       case "waits" -> waits();
       case "channel" -> channel();
@@ -140,8 +140,8 @@ public final class BenchmarkGroups {
 
   private void channel() throws IOException {
     List<Message> messages = new ArrayList<>();
-    for (MessageLayout layout : MessageLayout.values()) {
-      List<Long> sizes = layout == MessageLayout.BLOCKS ? List.of(Sizes.BLOCKS) : MESSAGES;
+    for (MessageMemory layout : MessageMemory.values()) {
+      List<Long> sizes = layout == MessageMemory.BLOCKS ? List.of(Sizes.BLOCKS) : MESSAGES;
       sizes.forEach(size -> messages.add(new Message(layout, size)));
     }
     print(ChannelLatency.measure(who, Transport.LOCAL, messages));
@@ -150,7 +150,7 @@ public final class BenchmarkGroups {
   private void tcp() throws IOException {
     for (Transport transport : List.of(Transport.TCP1, Transport.TCP4)) {
       print(
-          ChannelLatency.measure(who, transport, List.of(new Message(MessageLayout.PLAIN, LARGE))));
+          ChannelLatency.measure(who, transport, List.of(new Message(MessageMemory.PLAIN, LARGE))));
     }
   }
 

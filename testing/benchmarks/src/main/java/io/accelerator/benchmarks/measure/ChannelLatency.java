@@ -4,7 +4,7 @@ import io.accelerator.Accelerator;
 import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.benchmarks.results.Figure;
-import io.accelerator.cli.bench.MessageLayout;
+import io.accelerator.cli.bench.MessageMemory;
 import io.accelerator.cli.bench.PeerOptions;
 import io.accelerator.cli.bench.PingPong;
 import io.accelerator.transfer.TransferResult;
@@ -48,7 +48,7 @@ final class ChannelLatency {
   }
 
   /** A message to time. */
-  record Message(MessageLayout layout, long size) {}
+  record Message(MessageMemory layout, long size) {}
 
   private final Device device;
   private final PingPong pingPong;
@@ -111,7 +111,7 @@ final class ChannelLatency {
   private void warmUp(PingPong.Series series, Message message) {
     TimedLoop.nanosPerCall(series::roundTrip, TimedLoop.SAMPLE.multipliedBy(5));
     TransferResult sent = series.roundTrip();
-    boolean scattered = message.layout == MessageLayout.BLOCKS;
+    boolean scattered = message.layout == MessageMemory.BLOCKS;
     if (compiledRoutes.add(List.of(sent.protocol(), sent.path(), scattered))) {
       TimedLoop.nanosPerCall(series::roundTrip, WARM_UP);
     }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.benchmarks.measure.ChannelLatency.Message;
 import io.accelerator.benchmarks.results.Figure;
-import io.accelerator.cli.bench.MessageLayout;
+import io.accelerator.cli.bench.MessageMemory;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -29,7 +29,7 @@ class BenchmarksTest {
   @Test
   void aChannelIsTimedOverSeveralTcpConnections() throws Exception {
     List<Message> messages =
-        List.of(new Message(MessageLayout.PLAIN, 8), new Message(MessageLayout.BLOCKS, 300_000));
+        List.of(new Message(MessageMemory.PLAIN, 8), new Message(MessageMemory.BLOCKS, 300_000));
     assertThat(ChannelLatency.measure("ours", ChannelLatency.Transport.TCP4, messages))
         .extracting(Figure::work)
         .containsExactly("tcp4/plain/8", "tcp4/blocks/300000", "idle/tcp4");
@@ -51,7 +51,7 @@ class BenchmarksTest {
 
   @Test
   void blocksAndPoolsPassTheirOwnChecks() throws Exception {
-    assertThat(new JmhRun(BlockCopies.class, "blocksWithin").run("ours")).hasSize(1);
+    assertThat(new JmhRun(ScatteredCopies.class, "blocksWithin").run("ours")).hasSize(1);
     assertThat(new JmhRun(ManyLiveBuffers.class, "allocatePooled").with("count", 100).run("ours"))
         .hasSize(1);
   }

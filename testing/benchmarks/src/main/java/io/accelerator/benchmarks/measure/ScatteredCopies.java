@@ -14,7 +14,7 @@ import org.openjdk.jmh.annotations.TearDown;
 
 /** Copies of 4,096 blocks of 4 KiB that are scattered at both ends, and of the same bytes whole. */
 @State(Scope.Thread)
-public class BlockCopies {
+public class ScatteredCopies {
   private static final long BYTES = Sizes.BLOCKS;
   private static final long BUFFER = ScatteredBlocks.bufferSize(BYTES);
 
@@ -28,7 +28,7 @@ public class BlockCopies {
   private final MemoryBuffer deviceRange = device.slice(0, BYTES);
   private final DeviceStream stream = SharedAccelerator.DEVICE.createStream();
 
-  public BlockCopies() {}
+  public ScatteredCopies() {}
 
   @Benchmark
   public void blocksUp() {

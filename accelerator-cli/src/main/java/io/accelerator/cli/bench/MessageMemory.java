@@ -5,7 +5,7 @@ import io.accelerator.model.Capability;
 import io.accelerator.model.MemoryKind;
 
 /** The memory that both ends of a {@link PingPong} keep a message in. */
-public enum MessageLayout {
+public enum MessageMemory {
   /** One range of plain device memory. */
   PLAIN(MemoryKind.DEVICE),
   /** One range from the driver's pool, which has no IPC handle. */
@@ -17,7 +17,7 @@ public enum MessageLayout {
 
   final MemoryKind kind;
 
-  MessageLayout(MemoryKind kind) {
+  MessageMemory(MemoryKind kind) {
     this.kind = kind;
   }
 
