@@ -18,14 +18,23 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
  * Runs a rule on the reference provider in this JVM. A second {@link ReferenceProcess} stands in
- * for the second process.
+ * for the second process. Several threads may run rules at once.
  */
 public final class InProcessRunner {
 
   public static final Duration LONG_DEADLINE = Duration.ofSeconds(60);
+
+  /** These watch the whole JVM, so they would blame the provider for what another rule does. */
+  private static final Set<String> RUN_ALONE = Set.of("LIFE-9", "LEAK-4", "LEAK-5");
+
+  private static final ReadWriteLock JVM = new ReentrantReadWriteLock(true);
 
   private record LocalChannel(ExporterService service) implements RequestChannel {
     @Override
@@ -62,6 +71,8 @@ public final class InProcessRunner {
       ReferenceMachine.Scheduling scheduling,
       List<Mutation> mutations,
       Duration deadline) {
+    Lock lock = RUN_ALONE.contains(rule) ? JVM.writeLock() : JVM.readLock();
+    lock.lock();
     try (ReferenceMachine machine = new ReferenceMachine(scheduling)) {
       ExporterProcess exporter =
           new ExporterProcess(
@@ -70,6 +81,8 @@ public final class InProcessRunner {
                       new ExporterService(openInNewProcess(machine, mutations, null, deadline))));
       return new RuleExecutor(openInNewProcess(machine, mutations, exporter, deadline))
           .execute(RuleCatalogue.select(List.of(rule)).get(0));
+    } finally {
+      lock.unlock();
     }
   }
 

@@ -1,7 +1,5 @@
 package io.accelerator.tck.mutation;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.accelerator.internal.util.DaemonThreads;
@@ -13,7 +11,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -60,16 +57,8 @@ class MutantTest {
     InProcessRunner runner = new InProcessRunner(sysfs);
     ExecutorService pool = Executors.newFixedThreadPool(6, new DaemonThreads("mutants"));
     List<DynamicTest> tests = new ArrayList<>();
-    // The rules that watch the whole process run first, with no other beside them.
-    Map<Mutant, Future<RuleVerdict>> alone =
-        MUTANTS.stream()
-            .filter(mutant -> mutant.rule().matches("LEAK-[45]"))
-            .collect(toMap(mutant -> mutant, mutant -> completedFuture(execute(runner, mutant))));
     for (Mutant mutant : MUTANTS) {
-      Future<RuleVerdict> verdict =
-          alone.containsKey(mutant)
-              ? alone.get(mutant)
-              : pool.submit(() -> execute(runner, mutant));
+      Future<RuleVerdict> verdict = pool.submit(() -> execute(runner, mutant));
       String name = mutant.rule() + " catches a provider that " + mutant.fault();
       tests.add(
           DynamicTest.dynamicTest(
