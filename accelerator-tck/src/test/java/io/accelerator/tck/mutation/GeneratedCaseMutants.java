@@ -338,6 +338,12 @@ final class GeneratedCaseMutants {
             Mutation.instead("memRelease", c -> c.process.remove(c.address()))
                 .when(c -> c.isAt(PINNED))),
         mutant(
+            "LEAK-4",
+            "forgets pinned memory, unseen for the first 64 MiB",
+            "host's memory after .* PINNED",
+            Mutation.instead("memRelease", c -> c.process.remove(c.address()))
+                .when(c -> c.isAt(PINNED) && c.count("pinned releases") > 16)),
+        mutant(
             "LEAK-5",
             "keeps a file open for each backend that exported memory",
             "no more open files",

@@ -24,7 +24,7 @@ import java.util.function.LongSupplier;
 
 /**
  * Leaks that the operating system sees, whatever the provider and its driver count. The JVM and a
- * driver's caches grow too, so only growth in almost every round is a leak.
+ * driver's caches grow too, so only growth in most rounds is a leak.
  */
 public final class ProcessLeakRules {
   private static final Need LINUX =
@@ -34,6 +34,12 @@ public final class ProcessLeakRules {
 
   private static final int SIZE = 4 << 20;
   private static final int GROWING_ROUNDS = 32;
+
+  /**
+   * A leak can look level for many rounds: while it takes the 64 MiB that glibc's malloc may keep
+   * resident in an arena, and when the Java heap shrinks by as much as a round leaks.
+   */
+  private static final int LEVEL_ROUNDS_OF_MEMORY = 20;
 
   private ProcessLeakRules() {}
 
@@ -61,7 +67,7 @@ public final class ProcessLeakRules {
         expectNoGrowth(
             "bytes of the host's memory after " + SIZE + " bytes of " + source + " are released",
             SIZE / 2,
-            on.triesEveryCase() ? 5 : 1,
+            LEVEL_ROUNDS_OF_MEMORY,
             () ->
                 on.inCase(source.name(), each -> each.copyNow(bytes, source.allocate(each, SIZE))),
             () -> ProcessUsage.residentBytes().orElseThrow(),
@@ -128,7 +134,8 @@ public final class ProcessLeakRules {
       expect(
           grown < GROWING_ROUNDS,
           "no more " + what,
-          "%s grew to %s in %s rounds".formatted(first, latest, rounds));
+          "growth in %s of %s rounds, from %s at first to %s"
+              .formatted(grown, rounds, first, latest));
     }
   }
 }
