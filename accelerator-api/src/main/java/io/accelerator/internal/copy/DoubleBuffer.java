@@ -20,8 +20,10 @@ import io.accelerator.model.MemoryKind;
  * each could deadlock.
  */
 final class DoubleBuffer {
-  /** What the CPU can write during the shortest wait for the device. */
-  private static final long PREFETCH_BYTES = 64 << 10;
+  private static final long SMALLEST_PREFETCH = 64 << 10;
+
+  /** What the CPU can write while the device reads an upload's last piece. */
+  private static final long LARGEST_PREFETCH = 128 << 10;
 
   private final CheckedDevice checked;
   private final StreamCalls calls;
@@ -105,8 +107,8 @@ final class DoubleBuffer {
       calls.copy(stream.handle(), address(chunk) + used, memory, dst + at, to, length);
       used += length;
     }
-    if (used == src.size() && used > PREFETCH_BYTES) {
-      prefetchForNextUpload(chunk ^ 1);
+    if (used == src.size() && used >= SMALLEST_PREFETCH) {
+      prefetchForNextUpload(chunk ^ 1, Math.min(used, LARGEST_PREFETCH));
     }
     stream.synchronize();
   }
@@ -115,8 +117,8 @@ final class DoubleBuffer {
    * The first write to a cache line that the device has read is slow, and takes about half of a 128
    * KiB upload. So those writes are made in the idle chunk, while the device reads the other.
    */
-  private void prefetchForNextUpload(int idleChunk) {
-    NativeMemory.fill(address(idleChunk), PREFETCH_BYTES, (byte) 0);
+  private void prefetchForNextUpload(int idleChunk, long bytes) {
+    NativeMemory.fill(address(idleChunk), bytes, (byte) 0);
     firstChunk = idleChunk;
   }
 
