@@ -34,6 +34,9 @@ final class SharedCopy implements AutoCloseable {
   private long bytesQueued;
   private boolean mayBeCopying;
 
+  /** Saves asking twice, since a query that says yes can cost as much as queueing a copy. */
+  private boolean oldestSeenDone;
+
   private SharedCopy(
       ChannelContext channel, CopyStream copies, MemoryBuffer shared, long pieceBytes) {
     this.channel = channel;
@@ -71,7 +74,17 @@ final class SharedCopy implements AutoCloseable {
 
   void receive(MessageLayout target, long size, int sequence, LongSupplier filled)
       throws IOException {
-    run(Direction.UNPACK, target, size, sequence, filled);
+    if (size > shared.size()) {
+      run(Direction.UNPACK, target, size, sequence, filled);
+      return;
+    }
+    // The sender needs no room back, so the pieces need no events.
+    while (bytesQueued < size) {
+      channel.waiter().await(() -> bytesQueued < filled.getAsLong());
+      copyPiece(Direction.UNPACK, target, filled.getAsLong());
+    }
+    copies.awaitAll();
+    channel.state().requireNotEnded();
   }
 
   private void run(
@@ -82,12 +95,14 @@ final class SharedCopy implements AutoCloseable {
       if (oldestIsDone()) {
         report(direction, sequence, size, done, ends[slot(piecesDone)]);
         done = ends[slot(piecesDone++)];
+        oldestSeenDone = false;
       } else if (canQueue(limit)) {
         queue(direction, message, limit.getAsLong());
       } else if (piecesDone == piecesQueued) {
         channel.waiter().await(() -> canQueue(limit));
       } else if (!channel.waiter().pollBriefly(() -> canQueue(limit) || oldestIsDone())) {
         copies.await(slot(piecesDone));
+        oldestSeenDone = true;
       }
     }
     mayBeCopying = false;
@@ -102,7 +117,10 @@ final class SharedCopy implements AutoCloseable {
   }
 
   private boolean oldestIsDone() {
-    return piecesDone < piecesQueued && copies.isDone(slot(piecesDone));
+    if (!oldestSeenDone && piecesDone < piecesQueued) {
+      oldestSeenDone = copies.isDone(slot(piecesDone));
+    }
+    return oldestSeenDone;
   }
 
   private boolean canQueue(LongSupplier limit) {
@@ -110,13 +128,17 @@ final class SharedCopy implements AutoCloseable {
   }
 
   private void queue(Direction direction, MessageLayout message, long limit) {
+    copyPiece(direction, message, limit);
+    copies.record(slot(piecesQueued));
+    ends[slot(piecesQueued++)] = bytesQueued;
+  }
+
+  private void copyPiece(Direction direction, MessageLayout message, long limit) {
     mayBeCopying = true;
     long at = bytesQueued % shared.size();
     long length = Math.min(Math.min(pieceBytes, limit - bytesQueued), shared.size() - at);
     copies.copy(direction, message, bytesQueued, shared.slice(at, length));
-    copies.record(slot(piecesQueued));
     bytesQueued += length;
-    ends[slot(piecesQueued++)] = bytesQueued;
   }
 
   private void report(Direction direction, int sequence, long size, long before, long now)
