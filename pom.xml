@@ -21,6 +21,7 @@
     <module>accelerator-jna</module>
     <module>testing/binding-generator</module>
     <module>accelerator-cuda</module>
+    <module>accelerator-hip</module>
     <module>accelerator-opencl</module>
     <module>accelerator-transfer</module>
     <module>accelerator-cli</module>
@@ -62,6 +63,11 @@
       <dependency>
         <groupId>io.accelerator</groupId>
         <artifactId>accelerator-cuda</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.accelerator</groupId>
+        <artifactId>accelerator-hip</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

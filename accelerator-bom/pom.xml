@@ -37,6 +37,11 @@
       </dependency>
       <dependency>
         <groupId>io.accelerator</groupId>
+        <artifactId>accelerator-hip</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.accelerator</groupId>
         <artifactId>accelerator-opencl</artifactId>
         <version>${project.version}</version>
       </dependency>

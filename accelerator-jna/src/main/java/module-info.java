@@ -9,8 +9,10 @@ module io.accelerator.jna {
 
   exports io.accelerator.jna to
       io.accelerator.cuda,
+      io.accelerator.hip,
       io.accelerator.opencl;
   exports io.accelerator.jna.annotation to
       io.accelerator.cuda,
+      io.accelerator.hip,
       io.accelerator.opencl;
 }
