@@ -10,7 +10,7 @@ import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceEvent;
 import io.accelerator.DeviceStream;
 import io.accelerator.HostBuffer;
-import io.accelerator.cuda.binding.CCompiler;
+import io.accelerator.fixtures.CCompiler;
 import io.accelerator.fixtures.Jvm;
 import io.accelerator.fixtures.ProcessResult;
 import io.accelerator.jna.Binding;

@@ -2,6 +2,8 @@ package io.accelerator.cuda.binding;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.accelerator.fixtures.CCompiler;
+import io.accelerator.fixtures.DriverFunctions;
 import io.accelerator.fixtures.Jvm;
 import io.accelerator.fixtures.ProcessResult;
 import io.accelerator.jna.Binding;
@@ -29,6 +31,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class BindingTest {
   private static final long MODULUS = 2_147_483_647;
+  private static final List<Method> FUNCTIONS = DriverFunctions.of(CudaDriver.class);
 
   @TempDir Path folder;
 
@@ -41,22 +44,21 @@ class BindingTest {
   @ParameterizedTest
   @MethodSource("bindings")
   void eachCallReachesItsOwnSymbolWithEveryBitOfItsArguments(Binding binding) throws IOException {
-    String source =
-        DriverFunctions.all().stream().map(BindingTest::versionsOf).collect(Collectors.joining());
+    String source = FUNCTIONS.stream().map(BindingTest::versionsOf).collect(Collectors.joining());
     assertThat(callAll(source, binding))
         .containsExactlyInAnyOrderElementsOf(
-            DriverFunctions.all().stream().map(BindingTest::expected).toList());
+            FUNCTIONS.stream().map(BindingTest::expected).toList());
   }
 
   @Test
   void anOlderDriverTimesEventsByTheBareName() throws IOException {
     String source =
-        DriverFunctions.all().stream()
+        FUNCTIONS.stream()
             .map(f -> definition(f, f.getName().replace("ElapsedTime_v2", "ElapsedTime")))
             .collect(Collectors.joining());
     assertThat(callAll(source, Binding.AUTO))
         .containsExactlyInAnyOrderElementsOf(
-            DriverFunctions.all().stream().map(BindingTest::expected).toList());
+            FUNCTIONS.stream().map(BindingTest::expected).toList());
   }
 
   private List<String> callAll(String functions, Binding binding) throws IOException {
@@ -168,7 +170,7 @@ class BindingTest {
                   driver.kernels())
               .<Object>map(Optional::orElseThrow)
               .toList();
-      for (Method function : DriverFunctions.all()) {
+      for (Method function : FUNCTIONS) {
         Object part =
             parts.stream()
                 .filter(function.getDeclaringClass()::isInstance)

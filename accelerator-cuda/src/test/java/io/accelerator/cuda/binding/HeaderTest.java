@@ -1,13 +1,15 @@
 package io.accelerator.cuda.binding;
 
-import static org.assertj.core.api.Assertions.assertThat;
+import static io.accelerator.fixtures.CHeader.same;
 
+import io.accelerator.fixtures.CHeader;
+import io.accelerator.fixtures.DriverFunctions;
+import io.accelerator.fixtures.Prerequisites;
 import io.accelerator.jna.NativeScratch;
 import io.accelerator.jna.OutParams;
 import io.accelerator.jna.StatusTable;
 import java.io.IOException;
 import java.lang.reflect.Field;
-import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,8 +17,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongConsumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 class HeaderTest {
   private static final Path INCLUDE =
       Path.of(System.getenv().getOrDefault("CUDA_HOME", "/usr/local/cuda"), "include");
-  private static final String HEADER = "#include <cuda.h>\n#include <stddef.h>\n";
+  private static final CHeader HEADER = new CHeader("cuda.h", "-I" + INCLUDE);
 
   @BeforeEach
   void needsTheHeader() throws IOException {
@@ -33,40 +33,15 @@ class HeaderTest {
     if (!Files.exists(header)
         || !Files.readString(header, StandardCharsets.ISO_8859_1)
             .contains("define CUDA_VERSION 13")) {
-      throw CCompiler.missing("It needs cuda.h of CUDA 13 in " + INCLUDE + ". Set CUDA_HOME.");
+      throw Prerequisites.missing("It needs cuda.h of CUDA 13 in " + INCLUDE + ". Set CUDA_HOME.");
     }
-  }
-
-  private static void assertCompiles(List<String> declarations) {
-    assertThat(
-            CCompiler.cc(
-                HEADER + String.join("\n", declarations), List.of("-fsyntax-only", "-I" + INCLUDE)))
-        .isEmpty();
-  }
-
-  private static String same(String expression, Object value) {
-    return "_Static_assert(%s == %s, \"%s\");".formatted(expression, value, expression);
   }
 
   @Test
   void eachSymbolIsTheVersionThatTheHeaderDeclaresWithParametersAsWide() {
-    String header = CCompiler.cc(HEADER, List.of("-E", "-I" + INCLUDE));
-    Map<Class<?>, Integer> widths =
-        Map.of(long.class, 8, int.class, 4, byte.class, 1, IpcToken.class, 64);
-    List<String> checks = new ArrayList<>();
-    for (Method function : DriverFunctions.all()) {
-      Matcher prototype =
-          Pattern.compile("CUresult\\s+" + function.getName() + "\\s*\\(([^)]*)\\)")
-              .matcher(header);
-      assertThat(prototype.find()).as(function.getName()).isTrue();
-      String[] parameters = prototype.group(1).replaceAll("\\s+", " ").split(",", -1);
-      assertThat(parameters).as(function.getName()).hasSize(function.getParameterCount());
-      for (int i = 0; i < parameters.length; i++) {
-        String struct = "struct %s_%s { %s; }".formatted(function.getName(), i, parameters[i]);
-        checks.add(same("sizeof(" + struct + ")", widths.get(function.getParameterTypes()[i])));
-      }
-    }
-    assertCompiles(checks);
+    HEADER.assertHolds(
+        HEADER.signatures(
+            "CUresult", DriverFunctions.of(CudaDriver.class), Map.of(IpcToken.class, 64)));
   }
 
   @Test
@@ -79,7 +54,7 @@ class HeaderTest {
     for (StatusTable.Row status : Status.TABLE.rows()) {
       checks.add(same(status.name(), status.code()));
     }
-    assertCompiles(checks);
+    HEADER.assertHolds(checks);
   }
 
   /** Finds where our code writes each value, and asks whether the header has the field there. */
@@ -127,7 +102,7 @@ class HeaderTest {
             "CUmemPoolProps",
             slot -> Structs.properties(slot, 101, 102),
             Map.of("location.type", 101, "location.id", 102, "allocType", 1)));
-    assertCompiles(checks);
+    HEADER.assertHolds(checks);
   }
 
   private static List<String> layout(
@@ -140,11 +115,6 @@ class HeaderTest {
                   .mapToObj(i -> NativeScratch.getInt(slot + 4L * i))
                   .toList();
             });
-    List<String> checks = new ArrayList<>();
-    checks.add(same("(sizeof(" + struct + ") <= " + NativeScratch.SLOT_BYTES + ")", 1));
-    fields.forEach(
-        (field, value) ->
-            checks.add(same("offsetof(" + struct + ", " + field + ")", 4 * words.indexOf(value))));
-    return checks;
+    return CHeader.layout(struct, words, fields);
   }
 }
