@@ -20,6 +20,7 @@
     <module>accelerator-sim</module>
     <module>accelerator-jna</module>
     <module>testing/binding-generator</module>
+    <module>testing/fake-gpu</module>
     <module>accelerator-cuda</module>
     <module>accelerator-hip</module>
     <module>accelerator-opencl</module>
@@ -103,6 +104,12 @@
       <dependency>
         <groupId>io.accelerator</groupId>
         <artifactId>fixtures</artifactId>
+        <version>${project.version}</version>
+        <scope>test</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.accelerator</groupId>
+        <artifactId>fake-gpu</artifactId>
         <version>${project.version}</version>
         <scope>test</scope>
       </dependency>

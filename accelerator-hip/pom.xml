@@ -45,6 +45,10 @@
     </dependency>
     <dependency>
       <groupId>io.accelerator</groupId>
+      <artifactId>fake-gpu</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.accelerator</groupId>
       <artifactId>accelerator-tck</artifactId>
       <scope>test</scope>
     </dependency>

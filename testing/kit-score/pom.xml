@@ -34,6 +34,10 @@
   <dependencies>
     <dependency>
       <groupId>io.accelerator</groupId>
+      <artifactId>fake-gpu</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.accelerator</groupId>
       <artifactId>accelerator-tck</artifactId>
       <scope>test</scope>
     </dependency>

@@ -47,6 +47,10 @@
     </dependency>
     <dependency>
       <groupId>io.accelerator</groupId>
+      <artifactId>fake-gpu</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.accelerator</groupId>
       <artifactId>accelerator-tck</artifactId>
       <scope>test</scope>
     </dependency>
@@ -86,7 +90,6 @@
                 <include>io/accelerator/internal/**/*.java</include>
                 <include>io/accelerator/cuda/fake/*.java</include>
                 <include>io/accelerator/cuda/FakeCudaProvider.java</include>
-                <include>io/accelerator/cuda/FakeProbes.java</include>
                 <include>io/accelerator/tck/reference/*.java</include>
               </testIncludes>
             </configuration>

@@ -9,7 +9,7 @@ import io.accelerator.DeviceEvent;
 import io.accelerator.DeviceStream;
 import io.accelerator.HostBuffer;
 import io.accelerator.cuda.binding.Cu;
-import io.accelerator.cuda.fake.FakeCuda.Graph;
+import io.accelerator.fakegpu.FakeDriver.Graph;
 import io.accelerator.internal.util.Poll;
 import io.accelerator.jna.NativeScratch;
 import io.accelerator.jna.OutParams;

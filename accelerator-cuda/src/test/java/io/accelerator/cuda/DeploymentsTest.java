@@ -55,7 +55,7 @@ class DeploymentsTest {
     try (Accelerator accelerator = open(fake);
         DeviceBuffer buffer = accelerator.defaultDevice().allocate(8, MemoryKind.VMM)) {
       assertThat(accelerator.checkAddress(buffer.address()).deviceIndex()).isEqualTo(1);
-      assertThat(fake.gpu(1).usedBytes()).isPositive();
+      assertThat(fake.usedBytes(1)).isPositive();
       assertThat(CudaFixture.fails(Kind.DEVICE_LOST, () -> accelerator.device(0).allocate(8)))
           .hasMessageContaining(reason);
     }

@@ -7,7 +7,7 @@ import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceStream;
 import io.accelerator.cuda.fake.FakeCuda;
-import io.accelerator.cuda.fake.FakeGpu;
+import io.accelerator.fakegpu.FakeMemory;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AcceleratorException.Kind;
 import io.accelerator.model.Capability;
@@ -44,7 +44,7 @@ class DiscoveryTest {
       Device first = accelerator.device(0);
       assertThat(first.uuid()).contains("GPU-00f1e2d3-c4b5-a697-8879-6a5b4c3d2e00");
       assertThat(first.memoryBandwidth()).hasValue(3_352_320_000_000L);
-      assertThat(first.totalMemory()).isEqualTo(FakeGpu.TOTAL_MEMORY);
+      assertThat(first.totalMemory()).isEqualTo(FakeMemory.TOTAL_MEMORY);
       assertThat(first.numaNode()).hasValue(0);
       assertThat(first.capabilities()).containsExactlyInAnyOrder(Capability.values());
       assertThat(accelerator.device(1).uuid()).contains("MIG-00f1e2d3-c4b5-a697-8879-6a5b4c3d2e01");

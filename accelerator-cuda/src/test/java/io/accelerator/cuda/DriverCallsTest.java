@@ -10,7 +10,7 @@ import io.accelerator.DeviceEvent;
 import io.accelerator.DeviceStream;
 import io.accelerator.HostBuffer;
 import io.accelerator.cuda.fake.FakeCuda;
-import io.accelerator.cuda.fake.FakeCuda.Call;
+import io.accelerator.fakegpu.FakeDriver.Call;
 import io.accelerator.model.AddressInfo;
 import io.accelerator.model.IpcHandle;
 import io.accelerator.model.MemoryKind;
@@ -223,6 +223,6 @@ class DriverCallsTest extends CudaFixture {
         .device(0)
         .allocate(4 * MIB, MemoryKind.POOL)
         .close();
-    assertThat(fake.gpu(0).usedBytes()).isEqualTo(kept);
+    assertThat(fake.usedBytes(0)).isEqualTo(kept);
   }
 }

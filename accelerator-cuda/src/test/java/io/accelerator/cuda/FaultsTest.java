@@ -9,7 +9,7 @@ import io.accelerator.DeviceEvent;
 import io.accelerator.DeviceStream;
 import io.accelerator.HostBuffer;
 import io.accelerator.cuda.fake.FakeCuda;
-import io.accelerator.cuda.fake.FakeGpu;
+import io.accelerator.fakegpu.FakeMemory;
 import io.accelerator.fixtures.Jvm;
 import io.accelerator.fixtures.ProcessResult;
 import io.accelerator.model.AcceleratorException;
@@ -149,7 +149,7 @@ class FaultsTest extends CudaFixture {
 
   @Test
   void thePoolsCacheGivesWayToOtherAllocations() {
-    long most = FakeGpu.TOTAL_MEMORY / 4 * 3;
+    long most = FakeMemory.TOTAL_MEMORY / 4 * 3;
     device.allocate(most, MemoryKind.POOL).close();
     assertThat(keep(device.allocate(most)).size()).isEqualTo(most);
     assertThat(fails(Kind.OUT_OF_MEMORY, () -> device.allocate(most)).nativeCode()).isEqualTo(2);

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceStream;
-import io.accelerator.cuda.fake.FakeGpu;
+import io.accelerator.fakegpu.FakeMemory;
 import io.accelerator.model.AcceleratorException.Kind;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +20,7 @@ class PoolReclaimTest extends CudaFixture {
   @ParameterizedTest
   @CsvSource({"1, false", "1, true", "768, false"})
   void closedMemoryFitsALaterAllocationOnAFullDevice(int pieces, boolean closeStream) {
-    long unit = isReal() ? 1L << 30 : FakeGpu.TOTAL_MEMORY / 8;
+    long unit = isReal() ? 1L << 30 : FakeMemory.TOTAL_MEMORY / 8;
     DeviceStream stream = keep(device.createStream());
     List<DeviceBuffer> ordered = new ArrayList<>();
     for (int i = 0; i < pieces; i++) {

@@ -1,124 +1,38 @@
 package io.accelerator.cuda.fake;
 
-import io.accelerator.cuda.fake.FakeAllocation.Kind;
-import io.accelerator.spi.HostMemory;
-import java.util.ArrayDeque;
-import java.util.Arrays;
-import java.util.Deque;
-import java.util.HashMap;
+import io.accelerator.fakegpu.FakeAllocation;
+import io.accelerator.fakegpu.FakeAllocation.Kind;
+import io.accelerator.fakegpu.FakeDriverError;
+import io.accelerator.fakegpu.FakeMemory;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** The unified address space. Freed device addresses are reused at once, buffer ids never. */
-final class FakeAddressSpace {
-  /** {@link HostMemory} refuses addresses from here up, so a touch by the CPU is caught. */
-  static final long DEVICE_ADDRESSES = 1L << 57;
-
+/** What CUDA adds to the address space: reservations, and who may reach a region. */
+final class FakeAddressSpace extends FakeMemory {
   static final int READ = 1;
   static final int READ_WRITE = 3;
 
-  private static final long HOST_MEMORY = 4L << 30;
-
-  final NavigableMap<Long, FakeAllocation> regions = new TreeMap<>();
   final NavigableMap<Long, Long> reservations = new TreeMap<>();
-  private final Map<Long, Deque<Long>> freedBySize = new HashMap<>();
-
-  /** The token last given out for each address, until the next allocation there. */
-  private final Map<Long, byte[]> tokens = new HashMap<>();
-
   private final FakeDevices devices;
-  private long nextAddress = DEVICE_ADDRESSES;
-  private long nextId;
 
   FakeAddressSpace(FakeDevices devices) {
     this.devices = devices;
   }
 
-  FakeAllocation at(long address) {
-    Map.Entry<Long, FakeAllocation> below = regions.floorEntry(address);
-    return below != null && address - below.getKey() < below.getValue().size
-        ? below.getValue()
-        : null;
+  @Override
+  protected int serial(int ordinal) {
+    return devices.gpus.get(ordinal).serial;
   }
 
-  FakeAllocation startingAt(long address, Kind... kinds) {
-    FakeAllocation region =
-        FakeDriverError.ifNull(regions.get(address), FakeDriverError.INVALID_VALUE);
-    FakeDriverError.unlessValid(Arrays.asList(kinds).contains(region.kind));
-    return region;
+  @Override
+  protected boolean reusesStaleTokens() {
+    return true;
   }
 
   Map.Entry<Long, Long> reservationAt(long address) {
     Map.Entry<Long, Long> below = reservations.floorEntry(address);
     return below != null && address - below.getKey() < below.getValue() ? below : null;
-  }
-
-  /** Takes bytes from a device's memory, or gives them back. */
-  void charge(int ordinal, long bytes) {
-    FakeGpu gpu = devices.gpus.get(ordinal);
-    FakeDriverError.unless(
-        bytes <= FakeGpu.TOTAL_MEMORY - gpu.usedBytes, FakeDriverError.OUT_OF_MEMORY);
-    gpu.usedBytes += bytes;
-  }
-
-  static long hostMemory(long size) {
-    FakeDriverError.unless(size <= HOST_MEMORY, FakeDriverError.OUT_OF_MEMORY);
-    return HostMemory.allocate(size);
-  }
-
-  FakeAllocation add(Kind kind, long base, long size, int ordinal, boolean onHost) {
-    FakeAllocation region = new FakeAllocation(kind, base, size, ordinal, onHost, ++nextId);
-    regions.put(base, region);
-    return region;
-  }
-
-  /** Adds a region at addresses of its own, which the CPU can reach only where a real one could. */
-  FakeAllocation allocate(Kind kind, long size, int ordinal, boolean onHost) {
-    if (onHost || kind == Kind.MANAGED) {
-      return add(kind, hostMemory(size), size, ordinal, onHost);
-    }
-    Long base = freed(size).poll();
-    if (base == null) {
-      base = nextAddress;
-      nextAddress += (size + 511) & -512;
-    }
-    FakeAllocation region = add(kind, base, size, ordinal, false);
-    byte[] stale = tokens.remove(base);
-    if (stale != null && kind == Kind.DEVICE) {
-      // The real driver opens the later allocation for the token of the freed one.
-      share(region).inherit(stale);
-    }
-    return region;
-  }
-
-  /** Returns the token with which other processes open a region. */
-  byte[] export(FakeAllocation region) {
-    byte[] token = share(region).token;
-    tokens.put(region.base, token);
-    return token;
-  }
-
-  private FakeIpcFile share(FakeAllocation region) {
-    if (region.file == null) {
-      int serial = devices.gpus.get(region.ordinal).serial;
-      region.moveTo(FakeIpcFile.create(FakeIpcFile.MEMORY, serial, region.size));
-    }
-    return region.file;
-  }
-
-  void free(FakeAllocation region) {
-    regions.remove(region.base);
-    region.discardStorage();
-    if (region.base >= DEVICE_ADDRESSES) {
-      freed(region.size).push(region.base);
-    } else {
-      HostMemory.free(region.base);
-    }
-  }
-
-  private Deque<Long> freed(long size) {
-    return freedBySize.computeIfAbsent(size, s -> new ArrayDeque<>());
   }
 
   /** Returns what a kernel on a device may do with a region: 0, READ or READ_WRITE. */

@@ -1,6 +1,11 @@
 package io.accelerator.cuda.fake;
 
-import io.accelerator.cuda.fake.FakeAllocation.Kind;
+import io.accelerator.fakegpu.FakeAllocation;
+import io.accelerator.fakegpu.FakeAllocation.Kind;
+import io.accelerator.fakegpu.FakeDriverError;
+import io.accelerator.fakegpu.FakeMemory;
+import io.accelerator.fakegpu.FakeScheduler;
+import io.accelerator.fakegpu.RawPointers;
 import java.util.Map;
 
 /** Plain allocations, registration, and what a pointer is. */
@@ -74,9 +79,8 @@ final class FakeAllocator {
   }
 
   void cuMemGetInfo_v2(long freeOut, long totalOut) {
-    RawPointers.putLong(
-        freeOut, FakeGpu.TOTAL_MEMORY - devices.gpus.get(devices.current()).usedBytes);
-    RawPointers.putLong(totalOut, FakeGpu.TOTAL_MEMORY);
+    RawPointers.putLong(freeOut, FakeMemory.TOTAL_MEMORY - space.usedBytes(devices.current()));
+    RawPointers.putLong(totalOut, FakeMemory.TOTAL_MEMORY);
   }
 
   void cuMemAlloc_v2(long out, long size) {
@@ -117,7 +121,7 @@ final class FakeAllocator {
   void cuMemHostRegister_v2(long address, long size, int flags) {
     int device = devices.current();
     FakeDriverError.unlessValid(
-        size > 0 && flags < 16 && address > 0 && address < FakeAddressSpace.DEVICE_ADDRESSES);
+        size > 0 && flags < 16 && address > 0 && address < FakeMemory.DEVICE_ADDRESSES);
     Map.Entry<Long, FakeAllocation> last = space.regions.floorEntry(address + size - 1);
     if (last != null && last.getKey() + last.getValue().size > address) {
       throw new FakeDriverError(

@@ -1,6 +1,9 @@
 package io.accelerator.cuda.fake;
 
-import io.accelerator.cuda.fake.FakeScheduler.Queue;
+import io.accelerator.fakegpu.FakeDriver;
+import io.accelerator.fakegpu.FakeDriverError;
+import io.accelerator.fakegpu.FakeScheduler.Queue;
+import io.accelerator.fakegpu.RawPointers;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -70,9 +73,9 @@ final class FakeCaptures {
     active.put(streams.queue(stream), new Capture());
   }
 
-  FakeCuda.Graph end(long stream) {
+  FakeDriver.Graph end(long stream) {
     Capture capture = active.remove(streams.queue(stream));
-    return new FakeCuda.Graph(capture.ruined ? INVALIDATED : 0, capture.nodes);
+    return new FakeDriver.Graph(capture.ruined ? INVALIDATED : 0, capture.nodes);
   }
 
   /**

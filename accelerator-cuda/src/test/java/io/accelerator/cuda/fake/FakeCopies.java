@@ -1,7 +1,11 @@
 package io.accelerator.cuda.fake;
 
-import io.accelerator.cuda.fake.FakeScheduler.Mark;
-import io.accelerator.cuda.fake.FakeScheduler.Queue;
+import io.accelerator.fakegpu.FakeAllocation;
+import io.accelerator.fakegpu.FakeDriverError;
+import io.accelerator.fakegpu.FakeScheduler;
+import io.accelerator.fakegpu.FakeScheduler.Mark;
+import io.accelerator.fakegpu.FakeScheduler.Queue;
+import io.accelerator.fakegpu.RawPointers;
 import io.accelerator.spi.HostMemory;
 import java.util.List;
 
@@ -25,7 +29,7 @@ final class FakeCopies {
 
   void cuMemcpyAsync(long dst, long src, long size, long stream) {
     Queue queue = streams.queue(stream);
-    int device = queue.device();
+    int device = queue.device;
     space.resolve(dst, size, device);
     space.admit(dst, size);
     if (isOnDevice(dst) && isReadAtOnce(queue, src, size)) {
@@ -56,8 +60,8 @@ final class FakeCopies {
 
   void cuMemcpy2DAsync_v2(long copy, long stream) {
     Queue queue = streams.queue(stream);
-    Rows src = side(copy, queue.device());
-    Rows dst = side(copy + 56, queue.device());
+    Rows src = side(copy, queue.device);
+    Rows dst = side(copy + 56, queue.device);
     copy(queue, src, dst, RawPointers.getLong(copy + 112), RawPointers.getLong(copy + 120));
   }
 
@@ -103,8 +107,8 @@ final class FakeCopies {
   void cuMemsetD8Async(long dst, byte value, long size, long stream) {
     Queue queue = streams.queue(stream);
     FakeDriverError.ifNull(space.at(dst), FakeDriverError.INVALID_VALUE);
-    space.resolve(dst, size, queue.device());
-    queue.add(() -> HostMemory.fill(space.resolve(dst, size, queue.device()), size, value));
+    space.resolve(dst, size, queue.device);
+    queue.add(() -> HostMemory.fill(space.resolve(dst, size, queue.device), size, value));
   }
 
   void cuStreamWaitValue32_v2(long stream, long address, int value, int flags) {

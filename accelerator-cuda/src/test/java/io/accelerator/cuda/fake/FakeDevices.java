@@ -1,7 +1,9 @@
 package io.accelerator.cuda.fake;
 
+import io.accelerator.fakegpu.FakeDriverError;
+import io.accelerator.fakegpu.FakeMemory;
+import io.accelerator.fakegpu.RawPointers;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HexFormat;
@@ -79,9 +81,7 @@ final class FakeDevices {
   }
 
   private static void putText(long out, int length, String text) {
-    byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
-    RawPointers.at(out, length).put(bytes, 0, Math.min(bytes.length, length - 1)).put((byte) 0);
-    FakeDriverError.unlessValid(bytes.length < length);
+    FakeDriverError.unlessValid(RawPointers.putString(out, length, text));
   }
 
   void cuDeviceGetUuid_v2(long out, int device) {
@@ -92,7 +92,7 @@ final class FakeDevices {
 
   void cuDeviceTotalMem_v2(long out, int device) {
     gpu(device);
-    RawPointers.putLong(out, FakeGpu.TOTAL_MEMORY);
+    RawPointers.putLong(out, FakeMemory.TOTAL_MEMORY);
   }
 
   void cuDeviceGetAttribute(long out, int attribute, int device) {

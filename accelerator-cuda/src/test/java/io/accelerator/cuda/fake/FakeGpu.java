@@ -7,8 +7,6 @@ import java.util.Set;
 
 /** One fake device. A test may change what it says about itself before the provider opens. */
 public final class FakeGpu {
-  public static final long TOTAL_MEMORY = 1L << 30;
-
   public String name = "NVIDIA Fake 1GB";
   public String pciText;
 
@@ -30,7 +28,6 @@ public final class FakeGpu {
   int retains;
   int resets;
   boolean everRetained;
-  long usedBytes;
 
   FakeGpu(int ordinal) {
     this.ordinal = ordinal;
@@ -41,10 +38,5 @@ public final class FakeGpu {
 
   public boolean everHadAContext() {
     return everRetained;
-  }
-
-  /** Returns the bytes that allocations and pools hold. */
-  public long usedBytes() {
-    return usedBytes;
   }
 }

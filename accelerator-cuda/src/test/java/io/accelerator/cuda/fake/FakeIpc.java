@@ -1,7 +1,11 @@
 package io.accelerator.cuda.fake;
 
 import io.accelerator.cuda.binding.IpcToken;
-import io.accelerator.cuda.fake.FakeAllocation.Kind;
+import io.accelerator.fakegpu.FakeAllocation;
+import io.accelerator.fakegpu.FakeAllocation.Kind;
+import io.accelerator.fakegpu.FakeDriverError;
+import io.accelerator.fakegpu.FakeIpcFile;
+import io.accelerator.fakegpu.RawPointers;
 import java.util.Arrays;
 
 /** Sharing with other processes, and with other fakes in this one. */

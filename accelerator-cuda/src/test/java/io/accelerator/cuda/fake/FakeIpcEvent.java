@@ -1,7 +1,8 @@
 package io.accelerator.cuda.fake;
 
-import io.accelerator.cuda.fake.FakeScheduler.Mark;
-import io.accelerator.cuda.fake.FakeScheduler.Queue;
+import io.accelerator.fakegpu.FakeIpcFile;
+import io.accelerator.fakegpu.FakeScheduler.Mark;
+import io.accelerator.fakegpu.FakeScheduler.Queue;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;

@@ -1,6 +1,10 @@
 package io.accelerator.cuda.fake;
 
-import io.accelerator.cuda.fake.FakeScheduler.Queue;
+import io.accelerator.fakegpu.FakeAllocation;
+import io.accelerator.fakegpu.FakeDriverError;
+import io.accelerator.fakegpu.FakeScheduler;
+import io.accelerator.fakegpu.FakeScheduler.Queue;
+import io.accelerator.fakegpu.RawPointers;
 import io.accelerator.spi.HostMemory;
 import java.nio.ByteBuffer;
 import java.nio.LongBuffer;
@@ -141,7 +145,7 @@ final class FakeKernels {
           // A block's pieces must fit its shared memory, and no block may start past the end.
           FakeDriverError.unless(
               perBlock <= THREADS && (gridX - 1L) * perBlock <= count, ILLEGAL_ADDRESS);
-          copyBlocks(queue.device(), src, dst, table, Math.min(count, (long) gridX * perBlock));
+          copyBlocks(queue.device, src, dst, table, Math.min(count, (long) gridX * perBlock));
         });
   }
 

@@ -1,5 +1,7 @@
 package io.accelerator.cuda.fake;
 
+import io.accelerator.fakegpu.FakeDriverError;
+import io.accelerator.fakegpu.RawPointers;
 import java.util.Set;
 
 /** A {@code CUmemLocation}, read from the structures that hold one. The host counts as device 0. */

@@ -1,7 +1,9 @@
 package io.accelerator.cuda.fake;
 
-import io.accelerator.cuda.fake.FakeAllocation.Kind;
-import io.accelerator.cuda.fake.FakeScheduler.Queue;
+import io.accelerator.fakegpu.FakeAllocation;
+import io.accelerator.fakegpu.FakeAllocation.Kind;
+import io.accelerator.fakegpu.FakeDriverError;
+import io.accelerator.fakegpu.RawPointers;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -82,7 +84,7 @@ final class FakePools {
 
   void cuMemAllocFromPoolAsync(long out, long size, long handle, long stream) {
     Pool pool = pool(handle);
-    Queue queue = streams.queue(stream);
+    FakeStreams.Stream queue = streams.queue(stream);
     long reused = Math.min(size, pool.cached);
     charge(pool, size - reused);
     pool.cached -= reused;
@@ -96,7 +98,7 @@ final class FakePools {
   }
 
   void cuMemFreeAsync(long address, long stream) {
-    Queue queue = streams.queue(stream);
+    FakeStreams.Stream queue = streams.queue(stream);
     FakeAllocation region = space.startingAt(address, Kind.POOL);
     Pool pool = FakeDriverError.ifNull(live.remove(region), FakeDriverError.INVALID_VALUE);
     queue.add(

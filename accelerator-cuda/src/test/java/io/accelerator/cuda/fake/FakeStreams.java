@@ -1,7 +1,10 @@
 package io.accelerator.cuda.fake;
 
-import io.accelerator.cuda.fake.FakeScheduler.Mark;
-import io.accelerator.cuda.fake.FakeScheduler.Queue;
+import io.accelerator.fakegpu.FakeDriverError;
+import io.accelerator.fakegpu.FakeScheduler;
+import io.accelerator.fakegpu.FakeScheduler.Mark;
+import io.accelerator.fakegpu.FakeScheduler.Queue;
+import io.accelerator.fakegpu.RawPointers;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -9,6 +12,14 @@ import java.util.Map;
 final class FakeStreams {
   static final int DISABLE_TIMING = 2;
   static final int INTERPROCESS = 4;
+
+  final class Stream extends Queue {
+    UnseenFrees unseen = new UnseenFrees();
+
+    Stream(long context, boolean legacy, boolean blocking) {
+      work.super(FakeDevices.ordinalOf(context), context, legacy, blocking);
+    }
+  }
 
   /** An event that only this process sees. */
   static class Event {
@@ -34,9 +45,9 @@ final class FakeStreams {
     void destroy() {}
   }
 
-  final Map<Long, Queue> streams = new HashMap<>();
+  final Map<Long, Stream> streams = new HashMap<>();
   final Map<Long, Event> events = new HashMap<>();
-  private final Map<Long, Queue> legacyByContext = new HashMap<>();
+  private final Map<Long, Stream> legacyByContext = new HashMap<>();
   private final FakeDevices devices;
   private final FakeScheduler work;
   private long nextHandle = 0x5a00_0000_0000L;
@@ -46,10 +57,10 @@ final class FakeStreams {
     this.work = work;
   }
 
-  Queue queue(long stream) {
+  Stream queue(long stream) {
     if (stream == 0 || stream == 1) {
       return legacyByContext.computeIfAbsent(
-          devices.context(), context -> work.new Queue(context, true, false));
+          devices.context(), context -> new Stream(context, true, false));
     }
     return FakeDriverError.ifNull(streams.get(stream), FakeDriverError.INVALID_HANDLE);
   }
@@ -64,7 +75,7 @@ final class FakeStreams {
   }
 
   void cuStreamCreate(long out, int flags) {
-    streams.put(++nextHandle, work.new Queue(devices.context(), false, flags == 0));
+    streams.put(++nextHandle, new Stream(devices.context(), false, flags == 0));
     RawPointers.putLong(out, nextHandle);
   }
 
@@ -88,7 +99,7 @@ final class FakeStreams {
   }
 
   void cuStreamSynchronize(long stream) {
-    Queue queue = queue(stream);
+    Stream queue = queue(stream);
     UnseenFrees frees = queue.unseen;
     Mark end = queue.end();
     work.await(idle(queue));

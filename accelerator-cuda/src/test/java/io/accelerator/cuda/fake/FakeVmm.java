@@ -1,6 +1,10 @@
 package io.accelerator.cuda.fake;
 
-import io.accelerator.cuda.fake.FakeAllocation.Kind;
+import io.accelerator.fakegpu.FakeAllocation;
+import io.accelerator.fakegpu.FakeAllocation.Kind;
+import io.accelerator.fakegpu.FakeDriverError;
+import io.accelerator.fakegpu.FakeMemory;
+import io.accelerator.fakegpu.RawPointers;
 import io.accelerator.spi.HostMemory;
 import java.util.HashMap;
 import java.util.Map;
@@ -32,7 +36,7 @@ final class FakeVmm {
   void cuMemAddressReserve(long out, long size, long alignment, long hint, long flags) {
     requireGranular(size);
     FakeDriverError.unlessValid((alignment | hint | flags) == 0);
-    long base = FakeAddressSpace.hostMemory(size);
+    long base = FakeMemory.hostMemory(size);
     space.reservations.put(base, size);
     RawPointers.putLong(out, base);
   }

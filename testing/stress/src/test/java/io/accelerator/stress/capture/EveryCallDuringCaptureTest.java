@@ -6,6 +6,7 @@ import io.accelerator.Accelerator;
 import io.accelerator.DeviceStream;
 import io.accelerator.cuda.FakeCudaProvider;
 import io.accelerator.cuda.fake.FakeCuda;
+import io.accelerator.fakegpu.FakeDriver;
 import io.accelerator.model.StreamOption;
 import io.accelerator.stress.Tasks;
 import io.accelerator.transfer.BufferChannel;
@@ -70,13 +71,13 @@ class EveryCallDuringCaptureTest {
         DeviceStream blocking = other.device(0).createStream(StreamOption.ORDER_AFTER_DEFAULT)) {
       List<Long> capturing = List.of(plain.nativeHandle(), blocking.nativeHandle());
       capturing.forEach(PROCESS::beginCapture);
-      List<FakeCuda.Graph> graphs;
+      List<FakeDriver.Graph> graphs;
       try {
         Tasks.finish(Tasks.start(Tasks.PLATFORM, () -> call(method)));
       } finally {
         graphs = capturing.stream().map(PROCESS::endCapture).toList();
       }
-      assertThat(graphs).containsOnly(new FakeCuda.Graph(0, 0));
+      assertThat(graphs).containsOnly(new FakeDriver.Graph(0, 0));
     }
   }
 

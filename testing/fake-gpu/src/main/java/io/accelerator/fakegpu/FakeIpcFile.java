@@ -1,4 +1,4 @@
-package io.accelerator.cuda.fake;
+package io.accelerator.fakegpu;
 
 import io.accelerator.spi.HostMemory;
 import java.io.IOException;
@@ -13,16 +13,17 @@ import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** Memory that processes share: a mapped temporary file, which a 64-byte token names. */
-final class FakeIpcFile {
-  static final char MEMORY = 'M';
+public final class FakeIpcFile {
+  public static final char MEMORY = 'M';
 
-  final byte[] token;
-  final ByteBuffer bytes;
+  public final byte[] token;
+  public final ByteBuffer bytes;
 
   /** The token of freed memory that was in the same place, or null. */
-  private byte[] staleToken;
+  private byte @Nullable [] staleToken;
 
   private FakeIpcFile(byte[] token, ByteBuffer bytes) {
     this.token = token;
@@ -30,7 +31,7 @@ final class FakeIpcFile {
   }
 
   /** {@code type} tells memory from events. Like a real token, this one has zeros in it. */
-  static FakeIpcFile create(char type, int gpuSerial, long size) {
+  public static FakeIpcFile create(char type, int gpuSerial, long size) {
     UUID unique = UUID.randomUUID();
     ByteBuffer token = ByteBuffer.allocate(64).putChar(type).putInt(4, gpuSerial);
     token.putLong(8, ProcessHandle.current().pid()).putLong(16, unique.getMostSignificantBits());
@@ -39,7 +40,7 @@ final class FakeIpcFile {
     return map(token.array(), size, StandardOpenOption.CREATE_NEW);
   }
 
-  static FakeIpcFile open(char type, byte[] token) {
+  public static FakeIpcFile open(char type, byte[] token) {
     ByteBuffer fields = ByteBuffer.wrap(token);
     FakeDriverError.unlessValid(fields.getChar(0) == type);
     FakeDriverError.unless(
@@ -67,7 +68,7 @@ final class FakeIpcFile {
 
   private static Path path(byte[] token) {
     return Path.of(
-        System.getProperty("java.io.tmpdir"), "fake-cuda-" + HexFormat.of().formatHex(token));
+        System.getProperty("java.io.tmpdir"), "fake-gpu-" + HexFormat.of().formatHex(token));
   }
 
   /** Lets the token of freed memory open this file too. */
@@ -80,19 +81,19 @@ final class FakeIpcFile {
     staleToken = stale;
   }
 
-  boolean isOpenedBy(byte[] candidate) {
+  public boolean isOpenedBy(byte[] candidate) {
     return Arrays.equals(candidate, token) || Arrays.equals(candidate, staleToken);
   }
 
-  int gpuSerial() {
+  public int gpuSerial() {
     return ByteBuffer.wrap(token).getInt(4);
   }
 
-  long address() {
+  public long address() {
     return HostMemory.addressOf(bytes);
   }
 
-  void delete() {
+  public void delete() {
     try {
       Files.deleteIfExists(path(token));
       if (staleToken != null) {

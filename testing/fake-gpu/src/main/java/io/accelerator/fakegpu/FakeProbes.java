@@ -1,17 +1,18 @@
-package io.accelerator.cuda;
+package io.accelerator.fakegpu;
 
-import io.accelerator.cuda.fake.FakeCuda;
 import io.accelerator.fixtures.Interceptor;
 import io.accelerator.fixtures.Invocation;
 import io.accelerator.spi.Backend;
 import io.accelerator.spi.Probes.Resource;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Adds to one backend the probes that only a fake driver can offer. As in CUDA, a loss hits the
- * whole process. Closing the backend undoes it, and repeats the releases that it made fail.
+ * Adds to one backend the probes that only a fake driver can offer. As in CUDA and HIP, a loss hits
+ * the whole process. Closing the backend undoes it, and repeats the releases that it made fail.
  */
 final class FakeProbes implements Interceptor {
   private static final int ILLEGAL_ADDRESS = 700;
@@ -25,23 +26,23 @@ final class FakeProbes implements Interceptor {
           "hostUnregister",
           "closeIpcHandle");
 
-  private final FakeCuda fake;
+  private final FakeDriver fake;
   private final Queue<Invocation> failed = new ConcurrentLinkedQueue<>();
   private volatile boolean lost;
 
-  FakeProbes(FakeCuda fake) {
+  FakeProbes(FakeDriver fake) {
     this.fake = fake;
   }
 
   @Override
-  public Object intercept(Invocation call) throws Throwable {
-    if (call.name().equals("lose")) {
+  public @Nullable Object intercept(Invocation call) throws Throwable {
+    if (call.name().equals("lose") && fake.survivesFaults()) {
       lost = true;
       fake.lose(ILLEGAL_ADDRESS);
       return true;
     }
     if (call.name().equals("countLive")) {
-      return fake.countLive(call.device(), (Resource) call.arguments()[0]);
+      return fake.countLive(call.device(), (Resource) Objects.requireNonNull(call.arguments()[0]));
     }
     if (lost && call.name().equals("close") && call.target() instanceof Backend) {
       lost = false;

@@ -1,12 +1,13 @@
-package io.accelerator.cuda.fake;
+package io.accelerator.fakegpu;
 
 import io.accelerator.spi.HostMemory;
 import java.util.HashSet;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A range of addresses that the driver knows. */
-final class FakeAllocation {
-  enum Kind {
+public final class FakeAllocation {
+  public enum Kind {
     DEVICE,
     OPENED,
     MANAGED,
@@ -16,23 +17,23 @@ final class FakeAllocation {
     VMM
   }
 
-  final Kind kind;
-  final long base;
-  final long size;
-  final int ordinal;
-  final boolean onHost;
-  final long id;
+  public final Kind kind;
+  public final long base;
+  public final long size;
+  public final int ordinal;
+  public final boolean onHost;
+  public final long id;
 
   /** The devices that may reach it, if it is pool or VMM memory. */
-  Set<Integer> users = new HashSet<>();
+  public Set<Integer> users = new HashSet<>();
 
   /** cuda.h does not say which ordinal such an import has, so the fake gives it none. */
-  boolean onUnseenGpu;
+  public boolean onUnseenGpu;
 
-  boolean readOnly;
-  long pool;
-  int opens;
-  FakeIpcFile file;
+  public boolean readOnly;
+  public long pool;
+  public int opens;
+  public @Nullable FakeIpcFile file;
   private long storage;
 
   FakeAllocation(Kind kind, long base, long size, int ordinal, boolean onHost, long id) {
@@ -44,15 +45,16 @@ final class FakeAllocation {
     this.id = id;
   }
 
-  boolean hasContext() {
+  /** Returns whether it is memory that CUDA ties to a context. */
+  public boolean hasContext() {
     return kind != Kind.POOL && kind != Kind.VMM;
   }
 
   /** Returns where the first byte really is. Device memory gets its storage when first touched. */
-  long storage() {
+  public long storage() {
     if (file != null) {
       return file.address();
-    } else if (base < FakeAddressSpace.DEVICE_ADDRESSES) {
+    } else if (base < FakeMemory.DEVICE_ADDRESSES) {
       return base;
     } else if (storage == 0) {
       storage = HostMemory.allocate(size);

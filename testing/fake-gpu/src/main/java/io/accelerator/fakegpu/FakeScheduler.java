@@ -1,4 +1,4 @@
-package io.accelerator.cuda.fake;
+package io.accelerator.fakegpu;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 
 /** Queued work, which runs only as far as is asked. Callers hold the lock. */
-final class FakeScheduler {
+public final class FakeScheduler {
   /** Asking runs whatever leads up to it, and tells whether it has been reached. */
-  interface Mark extends BooleanSupplier {
+  public interface Mark extends BooleanSupplier {
     Mark REACHED = () -> true;
 
     default void advance() {
@@ -19,34 +19,32 @@ final class FakeScheduler {
 
   private record Step(List<Mark> after, Runnable action) {}
 
-  final class Queue {
-    final long context;
-    final boolean legacy;
-    final boolean blocking;
-    UnseenFrees unseen = new UnseenFrees();
+  /** A stream. A legacy one and the blocking ones of its context wait for each other. */
+  public class Queue {
+    public final int device;
+    public final long context;
+    public final boolean legacy;
+    public final boolean blocking;
 
     /** The end of the last step that is more than a recording. */
-    Mark lastWork = Mark.REACHED;
+    public Mark lastWork = Mark.REACHED;
 
     private final Deque<Step> steps = new ArrayDeque<>();
     private long finished;
 
-    Queue(long context, boolean legacy, boolean blocking) {
+    public Queue(int device, long context, boolean legacy, boolean blocking) {
+      this.device = device;
       this.context = context;
       this.legacy = legacy;
       this.blocking = blocking;
     }
 
-    int device() {
-      return FakeDevices.ordinalOf(context);
-    }
-
-    Mark end() {
+    public Mark end() {
       long count = finished + steps.size();
       return () -> advanceTo(count);
     }
 
-    Mark add(Mark condition, Runnable action) {
+    public Mark add(Mark condition, Runnable action) {
       List<Mark> after = new ArrayList<>(List.of(condition));
       for (Queue other : busy) {
         if (other.context == context && (legacy ? other.blocking : blocking && other.legacy)) {
@@ -61,7 +59,7 @@ final class FakeScheduler {
       return lastWork;
     }
 
-    Mark add(Runnable action) {
+    public Mark add(Runnable action) {
       return add(Mark.REACHED, action);
     }
 
@@ -88,24 +86,24 @@ final class FakeScheduler {
   private final List<Queue> busy = new ArrayList<>();
 
   /** The status of every call once the device has faulted, else 0. */
-  int sticky;
+  public int sticky;
 
   FakeScheduler(Object lock) {
     this.lock = lock;
   }
 
-  void advanceAll() {
+  public void advanceAll() {
     List.copyOf(busy).forEach(queue -> queue.end().advance());
   }
 
-  void poll(Mark mark) {
+  public void poll(Mark mark) {
     boolean reached = mark.getAsBoolean();
     FakeDriverError.unless(sticky == 0, sticky);
     FakeDriverError.unless(reached, FakeDriverError.NOT_READY);
   }
 
   /** Polls, since gates and other processes change memory without telling anyone. */
-  void await(Mark mark) {
+  public void await(Mark mark) {
     boolean interrupted = false;
     while (!mark.getAsBoolean() && sticky == 0) {
       try {
@@ -120,7 +118,7 @@ final class FakeScheduler {
     FakeDriverError.unless(sticky == 0, sticky);
   }
 
-  void awaitDevice(int ordinal) {
-    busy.stream().filter(q -> q.device() == ordinal).map(Queue::end).toList().forEach(this::await);
+  public void awaitDevice(int ordinal) {
+    busy.stream().filter(q -> q.device == ordinal).map(Queue::end).toList().forEach(this::await);
   }
 }
