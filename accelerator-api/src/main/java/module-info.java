@@ -11,6 +11,7 @@ module io.accelerator {
   exports io.accelerator.spi;
   exports io.accelerator.internal.util to
       io.accelerator.cuda,
+      io.accelerator.hip,
       io.accelerator.jna,
       io.accelerator.sim,
       io.accelerator.spark,

@@ -10,4 +10,7 @@ module io.accelerator.hip {
   // JNA reads the fields of a structure that is passed by value.
   opens io.accelerator.hip.binding to
       com.sun.jna;
+
+  provides io.accelerator.spi.AcceleratorProvider with
+      io.accelerator.hip.HipProvider;
 }

@@ -11,6 +11,7 @@ import io.accelerator.cuda.device.StreamOrderedPool;
 import io.accelerator.cuda.device.VirtualMemory;
 import io.accelerator.cuda.device.VirtualMemory.Layout;
 import io.accelerator.jna.CounterGates;
+import io.accelerator.jna.ForeignAllocation;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.model.PciAddress;
@@ -22,7 +23,6 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Gates and foreign memory for the conformance kit. The provider keeps no table of allocations, so
@@ -155,19 +155,5 @@ public final class CudaProbes implements Probes {
     long address = memory.map(where, layout, users);
     return new ForeignAllocation(
         address, layout.mappedBytes(), () -> memory.unmap(address, layout));
-  }
-
-  private record ForeignAllocation(long address, long size, Runnable release, AtomicBoolean closed)
-      implements ForeignMemory {
-    ForeignAllocation(long address, long size, Runnable release) {
-      this(address, size, release, new AtomicBoolean());
-    }
-
-    @Override
-    public void close() {
-      if (!closed.getAndSet(true)) {
-        release.run();
-      }
-    }
   }
 }

@@ -8,16 +8,14 @@ public final class Hip {
   public static final int SUCCESS = 0;
   public static final int ERROR_INVALID_VALUE = 1;
   public static final int ERROR_OUT_OF_MEMORY = 2;
+  public static final int ERROR_INVALID_PITCH_VALUE = 12;
   public static final int ERROR_NO_DEVICE = 100;
-  public static final int ERROR_INVALID_CONTEXT = 201;
   public static final int ERROR_NOT_FOUND = 500;
   public static final int ERROR_NOT_READY = 600;
   public static final int ERROR_HOST_MEMORY_ALREADY_REGISTERED = 712;
   public static final int ERROR_NOT_SUPPORTED = 801;
   public static final int ERROR_STREAM_CAPTURE_UNSUPPORTED = 900;
-  public static final int ERROR_STREAM_CAPTURE_IMPLICIT = 906;
 
-  public static final int DEVICE_ATTRIBUTE_INTEGRATED = 16;
   public static final int DEVICE_ATTRIBUTE_MANAGED_MEMORY = 24;
   public static final int DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED = 88;
   public static final int DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE = 10013;
@@ -25,8 +23,8 @@ public final class Hip {
   public static final int POINTER_ATTRIBUTE_SYNC_MEMOPS = 6;
   public static final int POINTER_ATTRIBUTE_BUFFER_ID = 7;
   public static final int POINTER_ATTRIBUTE_RANGE_START_ADDR = 11;
-  public static final int POINTER_ATTRIBUTE_MEMPOOL_HANDLE = 17;
 
+  public static final int MEMORY_TYPE_UNREGISTERED = 0;
   public static final int MEMORY_TYPE_HOST = 1;
   public static final int MEMORY_TYPE_DEVICE = 2;
   public static final int MEMORY_TYPE_MANAGED = 3;
@@ -34,10 +32,11 @@ public final class Hip {
   public static final int MEM_ATTACH_GLOBAL = 1;
   public static final int HOST_MALLOC_PORTABLE = 1;
   public static final int HOST_MALLOC_MAPPED = 2;
-  public static final int HOST_MALLOC_COHERENT = 0x40000000;
   public static final int HOST_REGISTER_PORTABLE = 1;
+  public static final int HOST_REGISTER_READ_ONLY = 8;
   public static final int MEM_ALLOCATION_TYPE_PINNED = 1;
   public static final int MEM_LOCATION_TYPE_DEVICE = 1;
+  public static final int MEM_POOL_REUSE_FOLLOW_EVENT_DEPENDENCIES = 1;
   public static final int MEM_POOL_ATTR_RELEASE_THRESHOLD = 4;
   public static final int IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1;
   public static final int IPC_HANDLE_SIZE = 64;

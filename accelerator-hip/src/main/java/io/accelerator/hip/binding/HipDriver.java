@@ -53,6 +53,7 @@ public interface HipDriver {
 
   int hipPointerSetAttribute(long value, int attribute, long address);
 
+  @Hot
   int hipMemGetAddressRange(long baseOut, long sizeOut, long address);
 
   int hipMemGetInfo(long freeOut, long totalOut);
@@ -115,7 +116,14 @@ public interface HipDriver {
   int hipMemcpyAsync(long dst, long src, long size, int kind, long stream);
 
   int hipMemcpy2DAsync(
-      long dst, long dstPitch, long src, long srcPitch, long width, long rows, int kind, long stream);
+      long dst,
+      long dstPitch,
+      long src,
+      long srcPitch,
+      long width,
+      long rows,
+      int kind,
+      long stream);
 
   int hipMemsetAsync(long dst, int value, long size, long stream);
 
@@ -130,9 +138,6 @@ public interface HipDriver {
 
   @Hot
   int hipEventQuery(long event);
-
-  @Hot
-  int hipEventSynchronize(long event);
 
   int hipEventElapsedTime(long millisOut, long start, long end);
 }

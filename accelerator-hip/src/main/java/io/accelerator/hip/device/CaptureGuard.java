@@ -1,0 +1,91 @@
+package io.accelerator.hip.device;
+
+import io.accelerator.hip.binding.Hip;
+import io.accelerator.model.AcceleratorException;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Keeps calls off a stream that another library's graph capture has taken, where work would join
+ * the graph and a wait would ruin it. The runtime's calls on an event read the stream that last
+ * recorded it, even one that is gone, so this also tracks each event's stream.
+ */
+public final class CaptureGuard {
+  static final long DEFAULT_STREAM = 0;
+
+  /** How often each stream has been handed out or wrapped. No other stream can be captured. */
+  private final Map<Long, Integer> sharedStreams = new ConcurrentHashMap<>();
+
+  /** The stream of each event's latest recording. An event that is not here is done. */
+  private final Map<Long, Long> recordings = new ConcurrentHashMap<>();
+
+  /** The events that other code may record. */
+  private final Set<Long> sharedEvents = ConcurrentHashMap.newKeySet();
+
+  /** Throws {@code BUSY} unless a stream can be used now. */
+  void requireFree(DeviceContext context, long stream, String call) {
+    if (stream == DEFAULT_STREAM || sharedStreams.containsKey(stream)) {
+      // The default stream fails this call while any blocking stream is capturing.
+      long capture =
+          context.create(
+              "hipStreamIsCapturing", out -> context.driver().hipStreamIsCapturing(stream, out));
+      if (capture != Hip.STREAM_CAPTURE_STATUS_NONE) {
+        context.check(Hip.ERROR_STREAM_CAPTURE_UNSUPPORTED, call);
+      }
+    }
+  }
+
+  /** Returns false if an event is known to be done, and throws if its stream is capturing. */
+  boolean mayBePending(DeviceContext context, long event, String call) {
+    Long stream = recordings.get(event);
+    if (stream != null && stream != DEFAULT_STREAM) {
+      requireFree(context, stream, call);
+    }
+    return stream != null || sharedEvents.contains(event);
+  }
+
+  void noteRecording(long event, long stream) {
+    recordings.put(event, stream);
+  }
+
+  void shareEvent(long event) {
+    sharedEvents.add(event);
+  }
+
+  void forgetEvent(long event) {
+    recordings.remove(event);
+    sharedEvents.remove(event);
+  }
+
+  void shareStream(long stream) {
+    sharedStreams.putIfAbsent(stream, 1);
+  }
+
+  void wrap(long stream) {
+    sharedStreams.merge(stream, 1, Integer::sum);
+  }
+
+  /** The stream's owner may now capture or destroy it, so events that are done let go of it. */
+  void unwrap(DeviceContext context, long stream) {
+    try {
+      requireFree(context, stream, "hipEventQuery");
+      recordings
+          .entrySet()
+          .removeIf(
+              recording ->
+                  recording.getValue() == stream
+                      && context.run(() -> context.driver().hipEventQuery(recording.getKey()))
+                          == Hip.SUCCESS);
+    } catch (AcceleratorException ignored) {
+      // They cannot be asked about now, and stay pending.
+    }
+    sharedStreams.computeIfPresent(stream, (unused, count) -> count == 1 ? null : count - 1);
+  }
+
+  /** Forgets a stream whose work has ended. */
+  void forgetStream(long stream) {
+    recordings.values().removeIf(recordedOn -> recordedOn == stream);
+    sharedStreams.remove(stream);
+  }
+}

@@ -1,0 +1,136 @@
+package io.accelerator.hip.device;
+
+import io.accelerator.hip.binding.Hip;
+import io.accelerator.hip.binding.HipDriver;
+import io.accelerator.hip.binding.IpcToken;
+import io.accelerator.hip.binding.Status;
+import io.accelerator.jna.NativeScratch;
+import io.accelerator.jna.OutParams;
+import io.accelerator.model.AcceleratorException;
+import io.accelerator.model.AcceleratorException.Kind;
+import io.accelerator.model.Allocation;
+import io.accelerator.model.MemoryKind;
+import io.accelerator.spi.IpcMemory;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Shares whole allocations with other processes. A token is the runtime's handle and then the
+ * buffer id, without which a later allocation at the same address could have the same token.
+ */
+public final class HipIpcMemory implements IpcMemory {
+  private static final int TOKEN_BYTES = Hip.IPC_HANDLE_SIZE + Long.BYTES;
+
+  private final DeviceContext context;
+  private final HipDriver driver;
+  private final PointerClassifier pointers;
+
+  /** How often each mapping is open. The runtime cannot tell one from this process's memory. */
+  private final Map<Long, Integer> mappings = new ConcurrentHashMap<>();
+
+  public HipIpcMemory(DeviceContext context, PointerClassifier pointers) {
+    this.context = context;
+    this.driver = context.driver();
+    this.pointers = pointers;
+  }
+
+  @Override
+  public boolean canExport(long address) {
+    return exportable(address).isPresent();
+  }
+
+  private Optional<Allocation> exportable(long address) {
+    return pointers
+        .find(address)
+        .filter(
+            found ->
+                found.info().kind() == MemoryKind.DEVICE
+                    && found.info().deviceIndex() == context.index())
+        .map(PointerClassifier.Found::allocation)
+        .filter(allocation -> !mappings.containsKey(allocation.base()));
+  }
+
+  @Override
+  public byte[] getIpcHandle(long base) {
+    Optional<Allocation> allocation = exportable(base);
+    if (allocation.isEmpty()) {
+      throw new AcceleratorException(
+          Kind.UNSUPPORTED,
+          "Device %s cannot export 0x%x, which is %s: only DEVICE memory that this process allocated on it can be. Copy it into such a buffer."
+              .formatted(context.index(), base, pointers.classify(base)));
+    }
+    // The slot starts as zeros, so the bytes that the runtime does not write leak nothing.
+    return OutParams.with(
+        out -> {
+          context.call("hipIpcGetMemHandle", () -> driver.hipIpcGetMemHandle(out, base));
+          NativeScratch.putLong(out + Hip.IPC_HANDLE_SIZE, allocation.get().bufferId());
+          return NativeScratch.getBytes(out, TOKEN_BYTES);
+        });
+  }
+
+  @Override
+  public Allocation openIpcHandle(byte[] handle) {
+    if (handle.length != TOKEN_BYTES && handle.length != Hip.IPC_HANDLE_SIZE) {
+      throw new IllegalArgumentException(
+          "A HIP IPC handle has %s bytes, or %s from another library, not %s. Pass the whole handle."
+              .formatted(TOKEN_BYTES, Hip.IPC_HANDLE_SIZE, handle.length));
+    }
+    IpcToken token = new IpcToken();
+    token.reserved = Arrays.copyOf(handle, Hip.IPC_HANDLE_SIZE);
+    long base =
+        OutParams.with(
+            out -> {
+              int status =
+                  context.run(
+                      () ->
+                          driver.hipIpcOpenMemHandle(
+                              out, token, Hip.IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
+              if (status != Hip.SUCCESS) {
+                throw openFailure(status);
+              }
+              return NativeScratch.getLong(out);
+            });
+    try {
+      Allocation mapping =
+          pointers.allocationAt(base).orElseThrow(() -> openFailure(Hip.ERROR_NOT_FOUND));
+      mappings.merge(base, 1, Integer::sum);
+      return mapping;
+    } catch (RuntimeException | Error e) {
+      context.cleanUp("hipIpcCloseMemHandle", () -> driver.hipIpcCloseMemHandle(base));
+      throw e;
+    }
+  }
+
+  private AcceleratorException openFailure(int status) {
+    String call = context.onDevice("hipIpcOpenMemHandle");
+    return switch (Status.TABLE.kindOf(status)) {
+      case INVALID, DRIVER ->
+          Status.TABLE.failure(
+              status,
+              call,
+              Kind.INVALID,
+              "The handle is garbled, its exporter has released it or exited, or it is this"
+                  + " process's own. Get a new one from another process on this machine.");
+      default -> Status.TABLE.failure(status, call);
+    };
+  }
+
+  @Override
+  public void closeIpcHandle(long base) {
+    context.call("hipIpcCloseMemHandle", () -> driver.hipIpcCloseMemHandle(base));
+    mappings.computeIfPresent(base, (unused, count) -> count == 1 ? null : count - 1);
+  }
+
+  @Override
+  public boolean enableSyncMemops(long address) {
+    return OutParams.with(
+        on -> {
+          NativeScratch.putInt(on, 1);
+          return context.isAccepted(
+              "hipPointerSetAttribute",
+              () -> driver.hipPointerSetAttribute(on, Hip.POINTER_ATTRIBUTE_SYNC_MEMOPS, address));
+        });
+  }
+}
