@@ -31,6 +31,11 @@
     </dependency>
     <dependency>
       <groupId>io.accelerator</groupId>
+      <artifactId>accelerator-hip</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.accelerator</groupId>
       <artifactId>accelerator-opencl</artifactId>
       <scope>runtime</scope>
     </dependency>

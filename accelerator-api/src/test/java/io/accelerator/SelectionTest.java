@@ -110,6 +110,28 @@ public class SelectionTest {
     }
   }
 
+  public static final class Experimental extends FakeProvider {
+    public Experimental() {
+      super("experimental", -1, null);
+    }
+
+    @Override
+    public Optional<String> whyAbsent(Settings settings) {
+      return Optional.of("It is new.");
+    }
+  }
+
+  public static final class Unready extends FakeProvider {
+    public Unready() {
+      super("unready", -1, null);
+    }
+
+    @Override
+    public Optional<String> whyAbsent(Settings settings) {
+      throw new NoClassDefFoundError("Driver");
+    }
+  }
+
   public static final class Broken extends FakeProvider {
     public Broken() {
       super("broken", 40, null);
@@ -207,6 +229,17 @@ public class SelectionTest {
             "Passing over provider 'unlikely': No sign of it.",
             "Passing over provider 'absent': No device. Buy one.");
     assertThat(OPENED).hasSize(1);
+  }
+
+  @Test
+  void aProviderThatIsUsedOnlyByNameMayAddToTheAdviceButNotSpoilIt() {
+    assertThat(select(among(Low.class, Experimental.class, Unready.class)))
+        .filteredOn(status -> status.state() == EXCLUDED)
+        .extracting(ProviderStatus::reason)
+        .containsExactly(
+            "It is used only by name: set accelerator.provider=experimental. It is new.",
+            "It is used only by name: set accelerator.provider=unready.");
+    assertThat(logs.warnings()).isEmpty();
   }
 
   @Test

@@ -29,6 +29,7 @@ public interface AcceleratorProvider {
   /**
    * Looks for a sign of the driver without loading anything, so that {@code auto} stays quick and
    * silent on a machine that has none. A provider that is asked for by name is opened regardless.
+   * If the priority is negative, the text is only shown, after the advice to name the provider.
    *
    * @return why the provider cannot work here and what to do about it, which must not be blank; or
    *     empty if {@link #open} should be tried

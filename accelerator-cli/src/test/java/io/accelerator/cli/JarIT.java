@@ -38,7 +38,7 @@ class JarIT {
     CommandResult run =
         CommandResult.ofProcess(java("info", "--json", "--provider=opencl,null")).expect(0);
     assertThat(run.columns("providers", "name"))
-        .containsExactlyInAnyOrder("cuda", "opencl", "sim", "null");
+        .containsExactlyInAnyOrder("cuda", "hip", "opencl", "sim", "null");
     assertThat(run.err()).isEmpty();
   }
 

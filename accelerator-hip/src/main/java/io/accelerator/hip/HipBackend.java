@@ -18,6 +18,10 @@ import java.util.OptionalInt;
 
 /** The runtime and its devices, in the runtime's order. */
 final class HipBackend implements Backend {
+  static final String EXPERIMENTAL = "It is experimental, and has never run on an AMD GPU.";
+  static final String HOW_TO_TEST =
+      "To test it, run: accelerator tck --provider hip --thorough --require full --report hip.xml";
+
   private final CallScope calls;
   private final List<String> notes = new ArrayList<>();
   private final PointerClassifier pointers;
@@ -27,11 +31,11 @@ final class HipBackend implements Backend {
     calls = new CallScope(driver);
     pointers = new PointerClassifier(calls);
     CaptureGuard captures = new CaptureGuard();
-    notes.add(HipProvider.EXPERIMENTAL);
+    notes.add(EXPERIMENTAL);
     for (DeviceProperties device : DeviceDiscovery.run(calls, route, notes)) {
-      devices.add(new HipDevice(device, pointers, captures, settings.get(HipSettings.POOL_CACHE)));
+      devices.add(HipDevice.of(device, pointers, captures, settings.get(HipSettings.POOL_CACHE)));
     }
-    notes.add(HipProvider.HOW_TO_TEST);
+    notes.add(HOW_TO_TEST);
   }
 
   /** Lists the devices. {@code route} says how they are reached, in words that follow "through". */

@@ -27,63 +27,44 @@ import io.accelerator.spi.Timing;
 import java.util.Optional;
 
 /** One GPU's facets. */
-final class HipDevice implements DeviceBackend {
-  private final DeviceInfo info;
-  private final Optional<StreamOrderedPool> pool;
-  private final HipMemory memory;
-  private final HipStreams streams;
-  private final HipEvents events;
-  private final HipPinning pinning;
-  private final HipIpcMemory ipcMemory;
-  private final HipInterop interop;
-  private final Optional<HipProbes> probes;
+record HipDevice(
+    DeviceInfo info,
+    Memory memory,
+    Streams streams,
+    Events events,
+    Optional<Timing> timing,
+    Optional<Pinning> pinning,
+    Optional<IpcMemory> ipcMemory,
+    Optional<Interop> interop,
+    Optional<StreamOrderedPool> pool,
+    Optional<HipProbes> hooks)
+    implements DeviceBackend {
 
-  HipDevice(
+  static HipDevice of(
       DeviceProperties properties,
       PointerClassifier pointers,
       CaptureGuard captures,
       long poolCache) {
     DeviceContext context = new DeviceContext(properties);
-    info = properties.info();
-    pool =
+    Optional<StreamOrderedPool> pool =
         properties.has(Hip.DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
             ? Optional.of(new StreamOrderedPool(context, pointers, captures, poolCache))
             : Optional.empty();
-    memory = new HipMemory(context, pool);
-    streams = new HipStreams(context, pointers, captures, pool);
-    events = new HipEvents(context, captures);
-    pinning = new HipPinning(context, pointers);
-    ipcMemory = new HipIpcMemory(context, pointers);
-    interop = new HipInterop(context, captures);
-    probes =
+    HipMemory memory = new HipMemory(context, pool);
+    HipEvents events = new HipEvents(context, captures);
+    return new HipDevice(
+        properties.info(),
+        memory,
+        new HipStreams(context, pointers, captures, pool),
+        events,
+        Optional.of(events),
+        Optional.of(new HipPinning(context, pointers)),
+        Optional.of(new HipIpcMemory(context, pointers)),
+        Optional.of(new HipInterop(context, captures)),
+        pool,
         properties.has(Hip.DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE)
             ? Optional.of(new HipProbes(context, memory))
-            : Optional.empty();
-  }
-
-  @Override
-  public DeviceInfo info() {
-    return info;
-  }
-
-  @Override
-  public Memory memory() {
-    return memory;
-  }
-
-  @Override
-  public Streams streams() {
-    return streams;
-  }
-
-  @Override
-  public Events events() {
-    return events;
-  }
-
-  @Override
-  public Optional<Pinning> pinning() {
-    return Optional.of(pinning);
+            : Optional.empty());
   }
 
   @Override
@@ -92,31 +73,16 @@ final class HipDevice implements DeviceBackend {
   }
 
   @Override
-  public Optional<IpcMemory> ipcMemory() {
-    return Optional.of(ipcMemory);
-  }
-
-  @Override
-  public Optional<Timing> timing() {
-    return Optional.of(events);
-  }
-
-  @Override
-  public Optional<Interop> interop() {
-    return Optional.of(interop);
-  }
-
-  @Override
   public Optional<Probes> probes() {
-    return probes.map(Probes.class::cast);
+    return hooks.map(Probes.class::cast);
   }
 
   void openGates() {
-    probes.ifPresent(present -> present.gates().openAll());
+    hooks.ifPresent(present -> present.gates().openAll());
   }
 
   void close() {
-    probes.ifPresent(present -> present.gates().close());
+    hooks.ifPresent(present -> present.gates().close());
     pool.ifPresent(StreamOrderedPool::close);
   }
 }

@@ -20,10 +20,6 @@ import java.util.stream.Stream;
 /** AMD GPUs, through the runtime of HIP 6 or later. It is experimental, and used only by name. */
 @AutoService(AcceleratorProvider.class)
 public final class HipProvider implements AcceleratorProvider {
-  static final String EXPERIMENTAL = "It is experimental, and has never run on an AMD GPU.";
-  static final String HOW_TO_TEST =
-      "This command tests it: accelerator tck --provider hip --level full";
-
   /** HIP 5 comes last, and only so that the user learns what is wrong with it. */
   private static final List<String> LIBRARIES =
       List.of("libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5");
@@ -58,11 +54,11 @@ public final class HipProvider implements AcceleratorProvider {
   }
 
   static String whyNotTried(Path driverNode) {
-    return Files.exists(driverNode)
-        ? EXPERIMENTAL
-            + " This machine has AMD's driver (/dev/kfd), so you can try it. "
-            + HOW_TO_TEST
-        : EXPERIMENTAL + " It needs AMD's driver, and there is no /dev/kfd.";
+    return HipBackend.EXPERIMENTAL
+        + (Files.exists(driverNode)
+            ? " This machine has AMD's driver (/dev/kfd), so you can try it. "
+                + HipBackend.HOW_TO_TEST
+            : " It needs AMD's driver, and there is no /dev/kfd.");
   }
 
   @Override

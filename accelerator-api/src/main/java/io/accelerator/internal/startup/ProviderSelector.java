@@ -28,7 +28,7 @@ final class ProviderSelector {
    * The project's own providers. If a setting names one whose jar is missing, that is not warned of
    * as a typing error.
    */
-  private static final Set<String> OUR_PROVIDERS = Set.of("cuda", "opencl", "sim", "null");
+  private static final Set<String> OUR_PROVIDERS = Set.of("cuda", "hip", "opencl", "sim", "null");
 
   private record Opened(ProviderCandidate candidate, Backend backend, List<String> notes) {}
 
@@ -105,10 +105,7 @@ final class ProviderSelector {
     for (ProviderCandidate candidate : List.copyOf(undecided)) {
       String name = candidate.name();
       if (candidate.priority() < 0) {
-        addStatus(
-            name,
-            State.EXCLUDED,
-            "It is used only by name: set accelerator.provider=" + name + ".");
+        addStatus(name, State.EXCLUDED, onlyByName(candidate));
       } else if (winner != null && candidate.priority() < winner.candidate().priority()) {
         addStatus(name, State.OUTRANKED, outranked(winner, name));
       } else {
@@ -116,6 +113,17 @@ final class ProviderSelector {
       }
     }
     return finish(winner, "any provider", "It has the highest priority of those that open.");
+  }
+
+  private String onlyByName(ProviderCandidate candidate) {
+    String how = "It is used only by name: set accelerator.provider=" + candidate.name() + ".";
+    try {
+      return candidate.provider().whyAbsent(settings).map(why -> how + " " + why).orElse(how);
+    } catch (RuntimeException | Error e) {
+      // A provider that nobody asked for must not spoil the selection.
+      Log.debug("Provider '" + candidate.name() + "' failed: " + ProviderDiscovery.describe(e));
+      return how;
+    }
   }
 
   private @Nullable Opened soleWinner(@Nullable Opened first, @Nullable Opened second) {

@@ -8,11 +8,13 @@ import io.accelerator.cli.CommandResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class InfoTest {
   private static final String NO_DRIVER = "--set=accelerator.cuda.library=/no/such/libcuda.so.1";
+  private static final String NO_HIP = "--set=accelerator.hip.library=/no/such/libamdhip64.so";
 
   @TempDir Path folder;
 
@@ -24,7 +26,8 @@ class InfoTest {
     assertThat(run.json().get("selected").getAsString()).isEqualTo("sim");
     assertThat(run.json().get("defaultDevice").getAsInt()).isEqualTo(1);
     assertThat(run.columns("providers", "name", "state"))
-        .containsExactly("sim selected", "null outranked", "cuda excluded", "opencl excluded");
+        .containsExactly(
+            "sim selected", "null outranked", "cuda excluded", "opencl excluded", "hip excluded");
     assertThat(run.columns("providers", "reason")).noneMatch(String::isBlank);
     assertThat(run.columns("devices", "index", "name"))
         .containsExactly("0 Simulated device 0", "1 Simulated device 1");
@@ -38,6 +41,38 @@ class InfoTest {
   void saysWhyNoGpuIsUsed() {
     assertThat(CommandResult.of("info", "--provider=cuda,null", NO_DRIVER).expect(0).out())
         .contains("Selected: null", "/no/such/libcuda.so.1", "No GPU is used");
+  }
+
+  @Test
+  void hipIsOfferedAsAnExperimentAndNeverTriedUnasked() {
+    CommandResult run =
+        CommandResult.of("info", "--json", "--provider=^cuda,opencl", NO_HIP).expect(0);
+    assertThat(run.json().get("selected").getAsString()).isEqualTo("null");
+    assertThat(run.columns("providers", "name", "state", "reason"))
+        .filteredOn(row -> row.startsWith("hip "))
+        .singleElement()
+        .asString()
+        .startsWith("hip excluded")
+        .contains("accelerator.provider=hip", "experimental", "never run on an AMD GPU", "/dev/kfd")
+        .doesNotContain("/no/such");
+  }
+
+  @Test
+  void hipByNameSaysWhichLibraryIsMissingAndWhatToDo() {
+    CommandResult.of("info", "--provider=hip", NO_HIP)
+        .expectRefusal("/no/such/libamdhip64.so. Install the HIP runtime");
+  }
+
+  /** ErrorsPageTest checks that the page quotes the provider's own words. */
+  @Test
+  void theCommandThatHipSuggestsGetsAsFarAsItsLibrary() throws IOException {
+    String page = Files.readString(Path.of("../docs/reference/errors.md"));
+    String command = page.replaceFirst("(?s).*`accelerator (tck --provider hip [^`]*)`.*", "$1");
+    Object[] words = (command + " " + NO_HIP).split(" ", -1);
+    Object[] args =
+        Stream.of(words).map(w -> w.equals("hip.xml") ? folder.resolve("hip.xml") : w).toArray();
+    CommandResult run = CommandResult.of(args).expect(2);
+    assertThat(run.out() + run.err()).contains("/no/such/libamdhip64.so");
   }
 
   @Test

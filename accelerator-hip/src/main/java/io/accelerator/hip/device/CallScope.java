@@ -5,13 +5,13 @@ import io.accelerator.hip.binding.HipDriver;
 import io.accelerator.hip.binding.Status;
 import io.accelerator.internal.util.ElasticPool;
 import io.accelerator.internal.util.Threads;
+import io.accelerator.jna.DriverCall;
 import io.accelerator.jna.NativeScratch;
 import io.accelerator.jna.OutParams;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
-import java.util.function.IntSupplier;
 import java.util.function.LongToIntFunction;
 
 /**
@@ -28,19 +28,23 @@ public record CallScope(HipDriver driver) {
    * Returns a call's status. Nothing can set the last error, and HIP 6 overwrites it in every call
    * and HIP 7 in every failure. So while another library has one unread, a helper makes the call.
    */
-  int run(int device, IntSupplier call) {
+  int run(int device, DriverCall.Binary<HipDriver> call, long first, long second) {
     if (driver.hipPeekAtLastError() == Hip.SUCCESS) {
-      return runHere(device, call);
+      return runHere(device, call, first, second);
     }
     try {
-      return CompletableFuture.supplyAsync(() -> runHere(device, call), HELPERS).join();
+      return CompletableFuture.supplyAsync(() -> runHere(device, call, first, second), HELPERS)
+          .join();
     } catch (CompletionException e) {
       throw Threads.rethrow(Objects.requireNonNull(e.getCause()));
     }
   }
 
-  private int runHere(int device, IntSupplier call) {
-    return forget(device == NO_DEVICE ? call.getAsInt() : runOn(device, call));
+  private int runHere(int device, DriverCall.Binary<HipDriver> call, long first, long second) {
+    return forget(
+        device == NO_DEVICE
+            ? call.invoke(driver, first, second)
+            : runOn(device, call, first, second));
   }
 
   /** Takes our own failure out of the thread's last error. */
@@ -52,7 +56,7 @@ public record CallScope(HipDriver driver) {
   }
 
   /** Unless the mode is relaxed, an allocation, free or wait ruins a capture on any thread. */
-  private int runOn(int device, IntSupplier call) {
+  private int runOn(int device, DriverCall.Binary<HipDriver> call, long first, long second) {
     long slot = NativeScratch.claim();
     long mode = slot + Integer.BYTES;
     int previous = device;
@@ -66,7 +70,7 @@ public record CallScope(HipDriver driver) {
       if (status == Hip.SUCCESS) {
         status = driver.hipThreadExchangeStreamCaptureMode(mode);
       }
-      return status == Hip.SUCCESS ? call.getAsInt() : status;
+      return status == Hip.SUCCESS ? call.invoke(driver, first, second) : status;
     } finally {
       // These fail only on a lost device, which the next call reports.
       if (NativeScratch.getInt(mode) != Hip.STREAM_CAPTURE_MODE_RELAXED) {
@@ -85,7 +89,7 @@ public record CallScope(HipDriver driver) {
   }
 
   int query(long out, LongToIntFunction call) {
-    return run(NO_DEVICE, () -> call.applyAsInt(out));
+    return run(NO_DEVICE, (hip, first, second) -> call.applyAsInt(out), 0, 0);
   }
 
   /** Only the calling thread can ask, so on HIP 6 this clears its last error. */

@@ -23,7 +23,7 @@ public record DeviceContext(DeviceProperties properties) {
 
   /** Returns a call's status, unchecked. */
   int run(IntSupplier call) {
-    return properties.calls().run(index(), call);
+    return properties.calls().run(index(), (hip, first, second) -> call.getAsInt(), 0, 0);
   }
 
   public void call(String name, IntSupplier call) {

@@ -8,6 +8,7 @@ import io.accelerator.jna.NativeScratch;
 import io.accelerator.jna.OutParams;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AcceleratorException.Kind;
+import io.accelerator.model.AddressInfo;
 import io.accelerator.model.Allocation;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.spi.IpcMemory;
@@ -42,14 +43,11 @@ public final class HipIpcMemory implements IpcMemory {
   }
 
   private Optional<Allocation> exportable(long address) {
+    boolean isOurs =
+        pointers.classify(address).equals(AddressInfo.onDevice(MemoryKind.DEVICE, context.index()));
     return pointers
-        .find(address)
-        .filter(
-            found ->
-                found.info().kind() == MemoryKind.DEVICE
-                    && found.info().deviceIndex() == context.index())
-        .map(PointerClassifier.Found::allocation)
-        .filter(allocation -> !mappings.containsKey(allocation.base()));
+        .allocationAt(address)
+        .filter(allocation -> isOurs && !mappings.containsKey(allocation.base()));
   }
 
   @Override

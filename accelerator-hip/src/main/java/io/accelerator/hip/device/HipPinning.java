@@ -1,6 +1,7 @@
 package io.accelerator.hip.device;
 
 import io.accelerator.hip.binding.Hip;
+import io.accelerator.model.MemoryKind;
 import io.accelerator.spi.Pinning;
 
 /** Pins existing host memory, for every device. */
@@ -15,7 +16,7 @@ public record HipPinning(DeviceContext context, PointerClassifier pointers) impl
   public boolean hostRegister(long address, long size, boolean readOnly) {
     synchronized (LOCK) {
       for (long offset = 0; offset < size + PAGE_BYTES - 1; offset += PAGE_BYTES) {
-        if (pointers.askRuntime(address + Math.min(offset, size - 1)).isPresent()) {
+        if (pointers.classify(address + Math.min(offset, size - 1)).kind() != MemoryKind.HOST) {
           return false;
         }
       }

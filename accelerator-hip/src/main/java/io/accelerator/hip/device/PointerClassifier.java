@@ -20,15 +20,23 @@ public record PointerClassifier(CallScope calls) {
   private static final int ID = 80;
   private static final int ARGUMENTS = 88;
 
-  /** Memory that is not pageable host memory. */
-  record Found(AddressInfo info, Allocation allocation) {}
-
+  /** It allocates nothing. */
   public AddressInfo classify(long address) {
-    return find(address).map(Found::info).orElse(AddressInfo.HOST);
+    long slot = NativeScratch.claim();
+    try {
+      return lookUp(slot, address);
+    } finally {
+      NativeScratch.release(slot);
+    }
   }
 
   public Optional<Allocation> allocationAt(long address) {
-    return find(address).map(Found::allocation);
+    return OutParams.with(slot -> range(slot, lookUp(slot, address)));
+  }
+
+  /** Returns the runtime's own answer, in which a pool's block is there even once freed. */
+  Optional<Allocation> runtimeAllocationAt(long address) {
+    return OutParams.with(slot -> range(slot, askRuntime(slot, address)));
   }
 
   /** Returns the bytes from an address to the end of its allocation, or 0 for pageable memory. */
@@ -36,40 +44,58 @@ public record PointerClassifier(CallScope calls) {
     return allocationAt(address).map(range -> range.base() + range.size() - address).orElse(0L);
   }
 
-  Optional<Found> find(long address) {
-    return askRuntime(address).flatMap(found -> PoolBlocks.correct(address, found));
+  private static Optional<Allocation> range(long slot, AddressInfo info) {
+    return info.kind() == MemoryKind.HOST
+        ? Optional.empty()
+        : Optional.of(
+            Allocation.of(
+                NativeScratch.getLong(slot + BASE),
+                NativeScratch.getLong(slot + SIZE),
+                NativeScratch.getLong(slot + ID)));
   }
 
-  /** Returns the runtime's own answer, in which pool memory is device memory even once freed. */
-  Optional<Found> askRuntime(long address) {
-    if (address == 0) {
-      return Optional.empty(); // HIP 6 calls this an error.
+  private AddressInfo lookUp(long slot, long address) {
+    AddressInfo info = askRuntime(slot, address);
+    if (info.kind() != MemoryKind.DEVICE) {
+      return info;
     }
-    return OutParams.with(
-        slot -> {
-          int status = calls.query(slot, out -> query(out, address));
-          long size = NativeScratch.getLong(slot + SIZE);
-          // Bytes that only the kernel driver has mapped, such as those after an allocation or in a
-          // freed one, are said to be device memory with a size of SIZE_MAX.
-          if (status == Hip.ERROR_NOT_FOUND || (status == Hip.SUCCESS && size <= 0)) {
-            return Optional.empty();
-          }
-          Status.TABLE.check(status, "Asking HIP about an address");
-          int device = NativeScratch.getInt(slot + Structs.POINTER_DEVICE);
-          AddressInfo info =
-              switch (NativeScratch.getInt(slot + Structs.POINTER_TYPE)) {
-                case Hip.MEMORY_TYPE_HOST -> AddressInfo.PINNED;
-                case Hip.MEMORY_TYPE_MANAGED -> AddressInfo.onDevice(MemoryKind.MANAGED, device);
-                default -> AddressInfo.onDevice(MemoryKind.DEVICE, device);
-              };
-          long id = Integer.toUnsignedLong(NativeScratch.getInt(slot + ID));
-          return Optional.of(
-              new Found(info, Allocation.of(NativeScratch.getLong(slot + BASE), size, id)));
-        });
+    Allocation block = PoolBlocks.liveAt(address);
+    if (block == null) {
+      boolean freed =
+          PoolBlocks.wasFreed(NativeScratch.getLong(slot + BASE), NativeScratch.getLong(slot + ID));
+      return freed ? AddressInfo.HOST : info;
+    }
+    NativeScratch.putLong(slot + BASE, block.base());
+    NativeScratch.putLong(slot + SIZE, block.size());
+    NativeScratch.putLong(slot + ID, block.bufferId());
+    return AddressInfo.onDevice(MemoryKind.POOL, info.deviceIndex());
   }
 
-  private int query(long slot, long address) {
-    HipDriver driver = calls.driver();
+  private AddressInfo askRuntime(long slot, long address) {
+    // HIP 6 calls address 0 an error.
+    int status =
+        address == 0
+            ? Hip.ERROR_NOT_FOUND
+            : calls.run(CallScope.NO_DEVICE, PointerClassifier::query, slot, address);
+    if (status == Hip.ERROR_NOT_FOUND) {
+      return AddressInfo.HOST;
+    }
+    Status.TABLE.check(status, "Asking HIP about an address");
+    int device = NativeScratch.getInt(slot + Structs.POINTER_DEVICE);
+    // Bytes that only the kernel driver has mapped, such as those after an allocation, are said to
+    // be device memory with a size of SIZE_MAX. No id means that another thread has just freed it.
+    if (NativeScratch.getLong(slot + ID) == 0 || NativeScratch.getLong(slot + SIZE) <= 0) {
+      return AddressInfo.HOST;
+    }
+    return switch (NativeScratch.getInt(slot + Structs.POINTER_TYPE)) {
+      case Hip.MEMORY_TYPE_HOST -> AddressInfo.PINNED;
+      case Hip.MEMORY_TYPE_MANAGED -> AddressInfo.onDevice(MemoryKind.MANAGED, device);
+      default -> AddressInfo.onDevice(MemoryKind.DEVICE, device);
+    };
+  }
+
+  private static int query(HipDriver driver, long slot, long address) {
+    NativeScratch.putLong(slot + ID, 0); // The runtime writes only 32 bits.
     int status = driver.hipPointerGetAttributes(slot, address);
     if (status != Hip.SUCCESS
         || NativeScratch.getInt(slot + Structs.POINTER_TYPE) == Hip.MEMORY_TYPE_UNREGISTERED) {
@@ -84,12 +110,11 @@ public record PointerClassifier(CallScope calls) {
     NativeScratch.putInt(attributes + 4, Hip.POINTER_ATTRIBUTE_RANGE_START_ADDR);
     NativeScratch.putLong(attributes + 8, slot + ID);
     NativeScratch.putLong(attributes + 16, slot + BASE);
-    // The range of registered memory comes without its base. Asking for another's would map it.
-    int count = NativeScratch.getLong(slot + BASE) == 0 ? 2 : 1;
-    status = driver.hipDrvPointerGetAttributes(count, attributes, attributes + 8, address);
-    // Another thread may have freed it since the first call.
-    return status == Hip.SUCCESS && NativeScratch.getInt(slot + ID) == 0
-        ? Hip.ERROR_NOT_FOUND
-        : status;
+    // The range of registered memory comes without its base. Asking that of any other memory would
+    // map it on the current device.
+    boolean lacksBase =
+        NativeScratch.getLong(slot + BASE) == 0 && NativeScratch.getLong(slot + SIZE) > 0;
+    return driver.hipDrvPointerGetAttributes(
+        lacksBase ? 2 : 1, attributes, attributes + 8, address);
   }
 }

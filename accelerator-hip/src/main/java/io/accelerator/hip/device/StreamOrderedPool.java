@@ -25,7 +25,7 @@ public final class StreamOrderedPool implements OrderedMemory {
     this.context = context;
     this.driver = context.driver();
     this.captures = captures;
-    this.blocks = new PoolBlocks(pointers);
+    this.blocks = new PoolBlocks(pointers::runtimeAllocationAt);
     this.cacheBytes = cacheBytes;
   }
 

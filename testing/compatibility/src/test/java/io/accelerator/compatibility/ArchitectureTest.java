@@ -63,7 +63,8 @@ class ArchitectureTest {
 
   /** The API is not among them: its public classes refer to each other by design. */
   @ParameterizedTest
-  @ValueSource(strings = {"cuda", "opencl", "jna", "sim", "transfer.internal", "tck.internal"})
+  @ValueSource(
+      strings = {"cuda", "hip", "opencl", "jna", "sim", "transfer.internal", "tck.internal"})
   void classesFormNoCycle(String part) {
     SliceAssignment byTopLevelClass =
         new SliceAssignment() {
