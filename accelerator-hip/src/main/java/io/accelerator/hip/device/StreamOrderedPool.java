@@ -17,6 +17,7 @@ public final class StreamOrderedPool implements OrderedMemory {
   private final HipDriver driver;
   private final CaptureGuard captures;
   private final PoolBlocks blocks;
+  private final CrossStreamFrees crossStream;
   private final long cacheBytes;
   private volatile long pool;
 
@@ -26,6 +27,7 @@ public final class StreamOrderedPool implements OrderedMemory {
     this.driver = context.driver();
     this.captures = captures;
     this.blocks = new PoolBlocks(pointers::runtimeAllocationAt);
+    this.crossStream = new CrossStreamFrees(new HipEvents(context, captures));
     this.cacheBytes = cacheBytes;
   }
 
@@ -39,6 +41,12 @@ public final class StreamOrderedPool implements OrderedMemory {
             "hipMallocFromPoolAsync",
             out -> driver.hipMallocFromPoolAsync(out, size, from, stream));
     blocks.add(address, size);
+    try {
+      crossStream.afterAllocation(stream, address);
+    } catch (RuntimeException | Error e) {
+      releaseQuietly(address);
+      throw e;
+    }
     return address;
   }
 
@@ -60,11 +68,12 @@ public final class StreamOrderedPool implements OrderedMemory {
   @Override
   public void memReleaseStream(long stream, long address, long size) {
     captures.requireFree(context, stream, "hipFreeAsync");
+    crossStream.beforeFree(stream, address);
     blocks.remove(
         address, () -> context.call("hipFreeAsync", () -> driver.hipFreeAsync(address, stream)));
   }
 
-  /** A new stream is given only memory whose free has run, so every stream can use it. */
+  /** After the wait, every stream can use the memory. */
   long allocateNow(long size) {
     long stream =
         context.create(
@@ -84,11 +93,13 @@ public final class StreamOrderedPool implements OrderedMemory {
   }
 
   void releaseNow(long address) {
+    crossStream.forget(address);
     blocks.remove(address, () -> context.call("hipFree", () -> driver.hipFree(address)));
   }
 
   void releaseQuietly(long address) {
     if (address != 0) {
+      crossStream.forget(address);
       blocks.remove(address, () -> context.cleanUp("hipFree", () -> driver.hipFree(address)));
     }
   }
@@ -138,6 +149,7 @@ public final class StreamOrderedPool implements OrderedMemory {
       context.cleanUp("hipMemPoolTrimTo", () -> driver.hipMemPoolTrimTo(made, 0));
       context.cleanUp("hipMemPoolDestroy", () -> driver.hipMemPoolDestroy(made));
     }
+    crossStream.close();
     blocks.close();
   }
 }
