@@ -21,7 +21,8 @@ static_assert(HIP_VERSION_MAJOR == 5 && HIP_VERSION_MINOR == 7, "Use the headers
 static_assert(CUDA_VERSION / 1000 == 12, "Use CUDA 12: HIP 5.7 does not compile on 13.");
 
 // These pass through untranslated, so they must have the values of HIP 6.
-static_assert(hipDeviceAttributeManagedMemory == 24 && hipDeviceAttributeMemoryPoolsSupported == 88);
+static_assert(hipDeviceAttributeManagedMemory == 24);
+static_assert(hipDeviceAttributeMemoryPoolsSupported == 88);
 static_assert(hipDeviceAttributeCanUseStreamWaitValue == 10013);
 static_assert(HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS == 6 && HIP_POINTER_ATTRIBUTE_BUFFER_ID == 7);
 static_assert(HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR == 11);
@@ -139,11 +140,12 @@ hipError_t orderUpload(const void* src, hipStream_t stream) {
 
 using namespace shim;
 
-// Defines an exported function. In HIP 6 every call sets the thread's last error, even on success.
+// Begins an exported function.
 #define EXPORT(name, parameters) \
   __attribute__((visibility("default"))) hipError_t export_##name parameters asm(#name); \
   hipError_t export_##name parameters
 
+// Exports the body that follows. In HIP 6 every call sets the last error, even on success.
 #define TRANSLATE(name, parameters, arguments) \
   static hipError_t translate_##name parameters; \
   EXPORT(name, parameters) { \
@@ -151,6 +153,7 @@ using namespace shim;
   } \
   static hipError_t translate_##name parameters
 
+// Exports the header's function as it is.
 #define FORWARD(name, parameters, arguments) \
   TRANSLATE(name, parameters, arguments) { return name arguments; }
 
@@ -161,11 +164,7 @@ EXPORT(hipRuntimeGetVersion, (int* version)) {
   return lastError = hipSuccess;
 }
 
-EXPORT(hipGetDeviceCount, (int* count)) {
-  *count = 0;
-  return lastError = hasDevice() ? hipGetDeviceCount(count) : hipErrorNoDevice;
-}
-
+FORWARD(hipGetDeviceCount, (int* count), (count))
 FORWARD(hipDeviceGetName, (char* text, int length, int device), (text, length, device))
 FORWARD(hipDeviceTotalMem, (size_t* bytes, int device), (bytes, device))
 FORWARD(hipDeviceGetPCIBusId, (char* text, int length, int device), (text, length, device))
@@ -301,7 +300,8 @@ FORWARD(hipMemPoolSetAttribute, (hipMemPool_t pool, hipMemPoolAttr attribute, vo
         (pool, attribute, value))
 FORWARD(hipMemPoolTrimTo, (hipMemPool_t pool, size_t bytesToKeep), (pool, bytesToKeep))
 FORWARD(hipFreeAsync, (void* pointer, hipStream_t stream), (pointer, stream))
-FORWARD(hipMallocFromPoolAsync, (void** pointer, size_t size, hipMemPool_t pool, hipStream_t stream),
+FORWARD(hipMallocFromPoolAsync,
+        (void** pointer, size_t size, hipMemPool_t pool, hipStream_t stream),
         (pointer, size, pool, stream))
 
 FORWARD(hipIpcGetMemHandle, (hipIpcMemHandle_t* token, void* pointer), (token, pointer))

@@ -77,8 +77,7 @@ class RealRuntimeTest {
   void everyFunctionIsThereAndSaysThatThereIsNoDevice(Binding binding) throws IOException {
     List<String> lines = run(Caller.class, "-Dlibrary=" + library, "-Dbinding=" + binding);
     assertThat(lines.get(0)).matches("HIP \\d+\\.\\d+");
-    // Before 6.3 the status is 101, "invalid device".
-    assertThat(lines.stream().skip(1).map(line -> line.replace(" 101", " 100")))
+    assertThat(lines.stream().skip(1))
         .containsExactlyInAnyOrderElementsOf(
             FUNCTIONS.stream().map(function -> function.getName() + " 100").toList());
   }
