@@ -36,11 +36,18 @@ public final class CaptureGuard {
     }
   }
 
+  /** Like {@link #requireFree}, for a query, wait or recording, which the default stream allows. */
+  void requireObservable(DeviceContext context, long stream, String call) {
+    if (stream != DEFAULT_STREAM) {
+      requireFree(context, stream, call);
+    }
+  }
+
   /** Returns false if an event is known to be done, and throws if its stream is capturing. */
   boolean mayBePending(DeviceContext context, long event, String call) {
     Long stream = recordings.get(event);
-    if (stream != null && stream != DEFAULT_STREAM) {
-      requireFree(context, stream, call);
+    if (stream != null) {
+      requireObservable(context, stream, call);
     }
     return stream != null || sharedEvents.contains(event);
   }
@@ -69,7 +76,7 @@ public final class CaptureGuard {
   /** The stream's owner may now capture or destroy it, so events that are done let go of it. */
   void unwrap(DeviceContext context, long stream) {
     try {
-      requireFree(context, stream, "hipEventQuery");
+      requireObservable(context, stream, "hipEventQuery");
       recordings
           .entrySet()
           .removeIf(

@@ -26,7 +26,7 @@ public record HipEvents(DeviceContext context, CaptureGuard captures) implements
 
   @Override
   public void recordEvent(long event, long stream) {
-    captures.requireFree(context, stream, "hipEventRecord");
+    captures.requireObservable(context, stream, "hipEventRecord");
     context.call("hipEventRecord", () -> context.driver().hipEventRecord(event, stream));
     captures.noteRecording(event, stream);
   }

@@ -50,13 +50,13 @@ public final class HipStreams implements Streams {
 
   @Override
   public boolean queryStream(long stream) {
-    captures.requireFree(context, stream, "hipStreamQuery");
+    captures.requireObservable(context, stream, "hipStreamQuery");
     return context.isDone("hipStreamQuery", () -> driver.hipStreamQuery(stream));
   }
 
   @Override
   public void syncStream(long stream) {
-    captures.requireFree(context, stream, "hipStreamSynchronize");
+    captures.requireObservable(context, stream, "hipStreamSynchronize");
     context.call("hipStreamSynchronize", () -> driver.hipStreamSynchronize(stream));
   }
 

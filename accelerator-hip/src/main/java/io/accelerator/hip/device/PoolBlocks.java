@@ -1,5 +1,6 @@
 package io.accelerator.hip.device;
 
+import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.Allocation;
 import java.util.Arrays;
 import java.util.List;
@@ -58,10 +59,14 @@ final class PoolBlocks {
 
   /** Notes a free before making it, since another thread may be given the block at once. */
   void remove(long address, Runnable free) {
-    if (freesUntilPruning.decrementAndGet() == 0) {
-      prune();
+    try {
+      runtime.apply(address).ifPresent(range -> put(FREED, range));
+      if (freesUntilPruning.decrementAndGet() == 0) {
+        prune();
+      }
+    } catch (AcceleratorException ignored) {
+      // It is better to call the block device memory for a while than never to free it.
     }
-    runtime.apply(address).ifPresent(range -> put(FREED, range));
     Block block;
     synchronized (PoolBlocks.class) {
       block = LIVE.remove(new long[] {address});
