@@ -47,6 +47,11 @@
     </dependency>
     <dependency>
       <groupId>io.accelerator</groupId>
+      <artifactId>accelerator-hip</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.accelerator</groupId>
       <artifactId>fake-gpu</artifactId>
     </dependency>
     <dependency>
@@ -78,11 +83,12 @@
         <executions>
           <execution>
             <id>default-testCompile</id>
-            <!-- The fake CUDA driver and the reference provider come as source, since a jar of them would be deployed. -->
+            <!-- The fake drivers and the reference provider come as source, since a jar of them would be deployed. -->
             <configuration>
               <compileSourceRoots>
                 <root>${project.basedir}/src/test/java</root>
                 <root>${project.basedir}/../../accelerator-cuda/src/test/java</root>
+                <root>${project.basedir}/../../accelerator-hip/src/test/java</root>
                 <root>${project.basedir}/../../accelerator-tck/src/test/java</root>
               </compileSourceRoots>
               <testIncludes>
@@ -90,6 +96,8 @@
                 <include>io/accelerator/internal/**/*.java</include>
                 <include>io/accelerator/cuda/fake/*.java</include>
                 <include>io/accelerator/cuda/FakeCudaProvider.java</include>
+                <include>io/accelerator/hip/fake/*.java</include>
+                <include>io/accelerator/hip/FakeHipProvider.java</include>
                 <include>io/accelerator/tck/reference/*.java</include>
               </testIncludes>
             </configuration>

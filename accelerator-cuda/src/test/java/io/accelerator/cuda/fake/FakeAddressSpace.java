@@ -17,6 +17,7 @@ final class FakeAddressSpace extends FakeMemory {
   private final FakeDevices devices;
 
   FakeAddressSpace(FakeDevices devices) {
+    super(0);
     this.devices = devices;
   }
 

@@ -30,12 +30,12 @@ public final class FakeIpcFile {
     this.bytes = bytes;
   }
 
-  /** {@code type} tells memory from events. Like a real token, this one has zeros in it. */
+  /** {@code type} tells memory from events. The second half of the token is zero. */
   public static FakeIpcFile create(char type, int gpuSerial, long size) {
     UUID unique = UUID.randomUUID();
     ByteBuffer token = ByteBuffer.allocate(64).putChar(type).putInt(4, gpuSerial);
     token.putLong(8, ProcessHandle.current().pid()).putLong(16, unique.getMostSignificantBits());
-    token.putLong(56, unique.getLeastSignificantBits());
+    token.putLong(24, unique.getLeastSignificantBits());
     path(token.array()).toFile().deleteOnExit();
     return map(token.array(), size, StandardOpenOption.CREATE_NEW);
   }

@@ -31,14 +31,26 @@ public class FakeMemory {
   private final Map<Long, byte[]> tokens = new HashMap<>();
 
   private final long[] usedBytes = new long[2];
-  private long nextAddress = DEVICE_ADDRESSES;
+  private final long firstAddress;
+  private long nextAddress;
   private long nextId;
+
+  /** Its device memory starts this far above {@link #DEVICE_ADDRESSES}. */
+  public FakeMemory(long offset) {
+    firstAddress = DEVICE_ADDRESSES + offset;
+    nextAddress = firstAddress;
+  }
 
   public @Nullable FakeAllocation at(long address) {
     Map.Entry<Long, FakeAllocation> below = regions.floorEntry(address);
     return below != null && address - below.getKey() < below.getValue().size
         ? below.getValue()
         : null;
+  }
+
+  /** Returns whether a device address is or was in an allocation, or in the padding after one. */
+  public boolean wasEverAllocated(long address) {
+    return address >= firstAddress && address < nextAddress;
   }
 
   public FakeAllocation startingAt(long address, Kind... kinds) {

@@ -10,13 +10,13 @@ import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceEvent;
 import io.accelerator.DeviceStream;
 import io.accelerator.HostBuffer;
-import io.accelerator.cuda.FakeCudaProvider;
-import io.accelerator.cuda.fake.FakeCuda;
+import io.accelerator.fakegpu.FakeDriver;
 import io.accelerator.model.Capability;
 import io.accelerator.model.EventOption;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.model.StreamOption;
 import io.accelerator.stress.ChannelPair;
+import io.accelerator.stress.FakeDriverKind;
 import io.accelerator.stress.Tasks;
 import io.accelerator.stress.TempFiles;
 import io.accelerator.transfer.BufferChannel;
@@ -57,12 +57,12 @@ final class CallSamples {
   private final List<CompletableFuture<?>> peerCalls = new ArrayList<>();
   private final Method method;
   private final String name;
-  private final FakeCuda process;
+  private final FakeDriver process;
   private final Accelerator accelerator;
   private final Device device;
   private final Device peer;
 
-  CallSamples(Method method, FakeCuda process, FakeCuda peerProcess) {
+  CallSamples(Method method, FakeDriver process, FakeDriver peerProcess) {
     this.method = method;
     this.name = method.getDeclaringClass().getSimpleName() + "." + method.getName();
     this.process = process;
@@ -71,10 +71,16 @@ final class CallSamples {
     this.device = accelerator.device(0);
   }
 
-  private static Accelerator.Builder builder(FakeCuda driver) {
+  private static Accelerator.Builder builder(FakeDriver driver) {
     return Accelerator.builder()
-        .provider(new FakeCudaProvider(driver))
+        .provider(FakeDriverKind.providerOn(driver))
         .set("accelerator.leaks", "ignore");
+  }
+
+  /** Has the provider create its stream-ordered pool now. */
+  CallSamples withPool() {
+    device.allocate(1, MemoryKind.POOL).close();
+    return this;
   }
 
   void call() throws Exception {
@@ -173,7 +179,7 @@ final class CallSamples {
       case "ByteChannel", "ReadableByteChannel", "WritableByteChannel" -> connection();
       case "Capability" -> Capability.PINNING;
       case "MemoryKind" -> MemoryKind.POOL;
-      case "AcceleratorProvider" -> new FakeCudaProvider(process);
+      case "AcceleratorProvider" -> FakeDriverKind.providerOn(process);
       case "Accelerator" -> accelerator;
       case "Accelerator$Builder" -> builder(process);
       case "Device" -> device;

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.accelerator.Accelerator;
 import io.accelerator.DeviceStream;
-import io.accelerator.cuda.FakeCudaProvider;
 import io.accelerator.cuda.fake.FakeCuda;
 import io.accelerator.fakegpu.FakeDriver;
 import io.accelerator.model.StreamOption;
+import io.accelerator.stress.FakeDriverKind;
 import io.accelerator.stress.Tasks;
 import io.accelerator.transfer.BufferChannel;
 import java.io.IOException;
@@ -22,17 +22,31 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Calls every public method of the API and of transfer while another thread captures a CUDA graph.
- * The methods are found by reflection, so a new one fails here until {@link CallSamples} can give
- * it a receiver and arguments with which it succeeds.
+ * Calls every public method of the API and of transfer while another thread captures a graph. The
+ * methods are found by reflection, so a new one fails here until {@link CallSamples} can give it a
+ * receiver and arguments with which it succeeds.
  */
+@ParameterizedClass
+@EnumSource(FakeDriverKind.class)
 class EveryCallDuringCaptureTest {
-  private static final FakeCuda PROCESS = FakeCuda.selfStarting();
-  private static final FakeCuda PEER_PROCESS = FakeCuda.selfStarting();
+  private static FakeDriver process;
+  private static FakeDriver peerProcess;
+
+  @Parameter FakeDriverKind kind;
+
+  @BeforeParameterizedClassInvocation
+  static void startBothProcesses(FakeDriverKind kind) {
+    process = kind.selfStarting();
+    peerProcess = kind.selfStarting();
+  }
 
   static Stream<Method> publicMethods() throws Exception {
     List<Class<?>> types = new ArrayList<>(classesBeside(Accelerator.class));
@@ -41,7 +55,13 @@ class EveryCallDuringCaptureTest {
         .filter(type -> Modifier.isPublic(type.getModifiers()) && !type.isEnum())
         .flatMap(type -> Stream.of(type.getDeclaredMethods()))
         .filter(method -> Modifier.isPublic(method.getModifiers()) && !method.isSynthetic())
+        .filter(method -> process instanceof FakeCuda || !sharesAnEvent(method))
         .sorted(Comparator.comparing(Method::toString));
+  }
+
+  /** The HIP provider does not. */
+  private static boolean sharesAnEvent(Method method) {
+    return method.toString().matches(".*(openIpcEvent|DeviceEvent\\.ipcHandle)\\(.*");
   }
 
   private static List<Class<?>> classesBeside(Class<?> known)
@@ -62,27 +82,40 @@ class EveryCallDuringCaptureTest {
     }
   }
 
-  /** The samples are made and closed during the captures too. */
+  /**
+   * The samples are made and closed during the captures too. HIP frees no pool memory while a
+   * blocking stream captures, so there only the other stream does.
+   */
   @ParameterizedTest(name = "{0}")
   @MethodSource("publicMethods")
   void theCallSucceedsAndTheCapturesStayIntact(Method method) {
-    try (Accelerator other = Accelerator.builder().provider(new FakeCudaProvider(PROCESS)).open();
+    try (Accelerator other =
+            Accelerator.builder().provider(FakeDriverKind.providerOn(process)).open();
         DeviceStream plain = other.device(0).createStream();
         DeviceStream blocking = other.device(0).createStream(StreamOption.ORDER_AFTER_DEFAULT)) {
-      List<Long> capturing = List.of(plain.nativeHandle(), blocking.nativeHandle());
-      capturing.forEach(PROCESS::beginCapture);
+      List<Long> capturing =
+          kind == FakeDriverKind.CUDA
+              ? List.of(plain.nativeHandle(), blocking.nativeHandle())
+              : List.of(plain.nativeHandle());
+      // HIP 7 creates no pool during a capture, so there the samples' accelerator comes first.
+      CallSamples early = kind == FakeDriverKind.HIP_7 ? samples(method).withPool() : null;
+      capturing.forEach(process::beginCapture);
       List<FakeDriver.Graph> graphs;
       try {
-        Tasks.finish(Tasks.start(Tasks.PLATFORM, () -> call(method)));
+        Tasks.finish(
+            Tasks.start(Tasks.PLATFORM, () -> call(early != null ? early : samples(method))));
       } finally {
-        graphs = capturing.stream().map(PROCESS::endCapture).toList();
+        graphs = capturing.stream().map(process::endCapture).toList();
       }
       assertThat(graphs).containsOnly(new FakeDriver.Graph(0, 0));
     }
   }
 
-  private static void call(Method method) throws Exception {
-    CallSamples samples = new CallSamples(method, PROCESS, PEER_PROCESS);
+  private static CallSamples samples(Method method) {
+    return new CallSamples(method, process, peerProcess);
+  }
+
+  private static void call(CallSamples samples) throws Exception {
     try {
       samples.call();
     } finally {

@@ -88,7 +88,9 @@ final class ApiScenarios {
     DeviceBuffer buffer = on.buffer();
     assertThat(on.accelerator.checkAddress(buffer.address())).isNotNull();
     assertThat(on.accelerator.allocationAt(0)).isEmpty();
-    assertThat(on.accelerator.currentDevice()).isEmpty();
+    // A thread that has chosen no device has none, except that HIP gives it the first.
+    assertThat(on.accelerator.currentDevice().orElse(null))
+        .isSameAs(on.accelerator.name().equals("hip") ? on.device : null);
     assertThat(on.device.freeMemory()).isPositive();
     assertThat(on.device.canAccessPeer(on.other)).isEqualTo(on.other.canAccessPeer(on.device));
     assertThat(on.device.callCurrent(() -> 7)).isEqualTo(7);

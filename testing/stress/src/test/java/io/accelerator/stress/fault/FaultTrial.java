@@ -2,7 +2,7 @@ package io.accelerator.stress.fault;
 
 import io.accelerator.Accelerator;
 import io.accelerator.DeviceStatistics;
-import io.accelerator.cuda.fake.FakeCuda;
+import io.accelerator.fakegpu.FakeDriver;
 import io.accelerator.internal.util.DaemonThreads;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.MemoryKind;
@@ -67,7 +67,7 @@ final class FaultTrial {
   }
 
   private void runHere() throws Exception {
-    FakeCuda driver = setup.newDriver();
+    FakeDriver driver = setup.newDriver();
     AuditingProvider provider = setup.audited(driver);
     Accelerator.Builder builder = setup.builder(provider).set("accelerator.staging.memory", "64k");
     scenario.options().accept(builder);

@@ -1,10 +1,10 @@
 package io.accelerator.stress.fault;
 
 import io.accelerator.Accelerator;
-import io.accelerator.cuda.FakeCudaProvider;
-import io.accelerator.cuda.fake.FakeCuda;
+import io.accelerator.fakegpu.FakeDriver;
 import io.accelerator.sim.SimProvider;
 import io.accelerator.spi.AcceleratorProvider;
+import io.accelerator.stress.FakeDriverKind;
 
 /** The providers that faults are injected into, each with two devices. */
 enum ProviderSetup {
@@ -13,19 +13,26 @@ enum ProviderSetup {
   SIM_SEPARATE_CONTEXTS,
   /** The simulator, with no shared context and none of the SPI's optional features. */
   SIM_MINIMAL,
-  FAKE_CUDA;
+  FAKE_CUDA,
+  FAKE_HIP_6,
+  FAKE_HIP_7;
 
-  AuditingProvider audited(FakeCuda driver) {
+  AuditingProvider audited(FakeDriver driver) {
     return new AuditingProvider(provider(driver), this == SIM_MINIMAL);
   }
 
-  AcceleratorProvider provider(FakeCuda driver) {
-    return this == FAKE_CUDA ? new FakeCudaProvider(driver) : new SimProvider();
+  AcceleratorProvider provider(FakeDriver driver) {
+    return driver == null ? new SimProvider() : FakeDriverKind.providerOn(driver);
   }
 
   /** Returns a new fake driver for one accelerator, or null if this provider needs none. */
-  FakeCuda newDriver() {
-    return this == FAKE_CUDA ? new FakeCuda() : null;
+  FakeDriver newDriver() {
+    return switch (this) {
+      case SIM, SIM_SEPARATE_CONTEXTS, SIM_MINIMAL -> null;
+      case FAKE_CUDA -> FakeDriverKind.CUDA.create();
+      case FAKE_HIP_6 -> FakeDriverKind.HIP_6.create();
+      case FAKE_HIP_7 -> FakeDriverKind.HIP_7.create();
+    };
   }
 
   /** Limits are small, so that small buffers reach the paths for large ones. */

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.accelerator.cuda.FakeCudaProvider;
+import io.accelerator.hip.FakeHipProvider;
+import io.accelerator.hip.fake.HipRelease;
 import io.accelerator.opencl.OpenClProvider;
 import io.accelerator.sim.SimProvider;
 import io.accelerator.spi.AcceleratorProvider;
@@ -79,6 +81,14 @@ class KitSeedsTest {
   @TestFactory
   Stream<DynamicTest> onTheFakeCudaDriver() {
     return everySeed(FakeCudaProvider::new, SEEDED);
+  }
+
+  /** HIP declines blocks, and shares no events. */
+  @TestFactory
+  Stream<DynamicTest> onTheFakeHipRuntimes() {
+    List<String> ids = List.of("PCI-10", "HISTORY-1", "HISTORY-2", "HISTORY-3");
+    return Stream.of(HipRelease.values())
+        .flatMap(release -> everySeed(() -> new FakeHipProvider(release), ids));
   }
 
   /** OpenCL has no IPC, declines blocks, and gives no PCI address as text. */

@@ -4,13 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.abort;
 
 import io.accelerator.Accelerator;
-import io.accelerator.cuda.FakeCudaProvider;
-import io.accelerator.cuda.fake.FakeCuda;
+import io.accelerator.fakegpu.FakeDriver;
 import io.accelerator.model.AcceleratorException;
+import io.accelerator.stress.FakeDriverKind;
 import io.accelerator.stress.TestScale;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class ReferenceModelTest {
   private static final int SEEDS = Integer.getInteger("stress.seeds", TestScale.of(4, 200));
@@ -45,11 +46,11 @@ class ReferenceModelTest {
         6000);
   }
 
-  /** This driver does no work until it is asked for it, so a missing wait always shows. */
-  @Test
-  void onTheFakeCudaDriver() {
-    FakeCuda driver = FakeCuda.selfStarting();
-    run(new CountingProvider(new FakeCudaProvider(driver)), Accelerator.builder(), 4000);
+  @ParameterizedTest
+  @EnumSource
+  void onAFakeDriver(FakeDriverKind kind) {
+    FakeDriver driver = kind.selfStarting();
+    run(new CountingProvider(FakeDriverKind.providerOn(driver)), Accelerator.builder(), 4000);
     assertThat(driver.leftovers()).isEmpty();
   }
 
