@@ -55,7 +55,7 @@ record HipDevice(
     return new HipDevice(
         properties.info(),
         memory,
-        new HipStreams(context, pointers, captures, pool),
+        new HipStreams(context, context.driver(), pointers, captures, pool),
         events,
         Optional.of(events),
         Optional.of(new HipPinning(context, pointers)),

@@ -1,5 +1,6 @@
 package io.accelerator.cuda.device;
 
+import io.accelerator.cuda.binding.Cu;
 import io.accelerator.cuda.binding.CudaDriver;
 import io.accelerator.cuda.binding.IpcToken;
 import io.accelerator.spi.IpcEvents;
@@ -8,14 +9,13 @@ import io.accelerator.spi.IpcEvents;
 public record CudaIpcEvents(DeviceContext context, CudaDriver.EventIpc calls) implements IpcEvents {
   @Override
   public byte[] getIpcEventHandle(long event) {
-    return IpcTokens.export(
-        context, "cuIpcGetEventHandle", out -> calls.cuIpcGetEventHandle(out, event));
+    return context.exportToken(
+        "cuIpcGetEventHandle", Cu.IPC_HANDLE_SIZE, out -> calls.cuIpcGetEventHandle(out, event));
   }
 
   @Override
   public long openIpcEventHandle(byte[] handle) {
     IpcToken token = IpcToken.of(handle);
-    return IpcTokens.open(
-        context, "cuIpcOpenEventHandle", out -> calls.cuIpcOpenEventHandle(out, token));
+    return context.openToken("cuIpcOpenEventHandle", out -> calls.cuIpcOpenEventHandle(out, token));
   }
 }

@@ -26,25 +26,22 @@ public record CudaIpcMemory(DeviceContext context, CudaDriver.Ipc calls, Pointer
           "Device %s cannot export 0x%x, which is %s: only DEVICE memory that this process allocated on it can be. Copy it into such a buffer."
               .formatted(context.properties().index(), base, pointers.classify(base)));
     }
-    return IpcTokens.export(
-        context, "cuIpcGetMemHandle", out -> calls.cuIpcGetMemHandle(out, base));
+    return context.exportToken(
+        "cuIpcGetMemHandle", Cu.IPC_HANDLE_SIZE, out -> calls.cuIpcGetMemHandle(out, base));
   }
 
   @Override
   public Allocation openIpcHandle(byte[] handle) {
     IpcToken token = IpcToken.of(handle);
     long base =
-        IpcTokens.open(
-            context,
+        context.openToken(
             "cuIpcOpenMemHandle",
             out -> calls.cuIpcOpenMemHandle_v2(out, token, Cu.IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
     try {
       return pointers
           .allocationAt(base)
           .orElseThrow(
-              () ->
-                  IpcTokens.openFailure(
-                      context, Cu.ERROR_INVALID_VALUE, "Measuring the opened memory"));
+              () -> context.tokenFailure(Cu.ERROR_INVALID_VALUE, "Measuring the opened memory"));
     } catch (RuntimeException | Error e) {
       context.cleanUp("cuIpcCloseMemHandle", () -> calls.cuIpcCloseMemHandle(base));
       throw e;

@@ -3,13 +3,14 @@ package io.accelerator.cuda.device;
 import io.accelerator.cuda.binding.Cu;
 import io.accelerator.cuda.binding.CudaDriver;
 import io.accelerator.cuda.binding.Status;
+import io.accelerator.jna.DeviceCalls;
 import io.accelerator.jna.DriverCall;
 import io.accelerator.jna.NativeScratch;
 import io.accelerator.jna.OutParams;
+import io.accelerator.jna.StatusTable;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AcceleratorException.Kind;
 import io.accelerator.spi.HostMemory;
-import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.util.function.IntSupplier;
 import java.util.function.LongConsumer;
@@ -29,7 +30,7 @@ import java.util.function.Supplier;
  * {@code runHot} also skips the capture mode, and is only for copies, fills, recordings and a
  * stream's wait for an event, which no capture on another stream forbids.
  */
-public final class DeviceContext {
+public final class DeviceContext implements DeviceCalls {
   /** The name of the provider's logger. */
   public static final String LOGGER_NAME = "io.accelerator.cuda.CudaProvider";
 
@@ -67,6 +68,21 @@ public final class DeviceContext {
     return driver;
   }
 
+  @Override
+  public int index() {
+    return properties.index();
+  }
+
+  @Override
+  public StatusTable statuses() {
+    return Status.TABLE;
+  }
+
+  @Override
+  public String loggerName() {
+    return LOGGER_NAME;
+  }
+
   long handle() {
     return primary.handle();
   }
@@ -77,7 +93,8 @@ public final class DeviceContext {
   }
 
   /** Makes one driver call in this scope. Returns its status, or why the scope was not entered. */
-  int run(IntSupplier call) {
+  @Override
+  public int run(IntSupplier call) {
     return invokeInScope(call, SUPPLIED_CALL, 0, 0, 0, 0);
   }
 
@@ -220,23 +237,6 @@ public final class DeviceContext {
     }
   }
 
-  /** Like {@link #run}, and throws if the call fails. */
-  public void call(String name, IntSupplier call) {
-    check(run(call), name);
-  }
-
-  /**
-   * Makes a checked call that has one out-parameter, and returns the handle or address written
-   * there.
-   */
-  public long create(String name, LongToIntFunction call) {
-    return OutParams.with(
-        out -> {
-          call(name, () -> call.applyAsInt(out));
-          return NativeScratch.getLong(out);
-        });
-  }
-
   /** Makes a checked call that takes a pointer to an argument, which {@code fill} writes first. */
   public void call(String name, LongConsumer fill, LongToIntFunction call) {
     create(name, fill, (unusedOut, argument) -> call.applyAsInt(argument));
@@ -291,7 +291,8 @@ public final class DeviceContext {
         out -> driver.cuCtxGetCurrent(out) == Cu.SUCCESS && NativeScratch.getLong(out) != context);
   }
 
-  void check(int status, String call) {
+  @Override
+  public void check(int status, String call) {
     if (status != Cu.SUCCESS) {
       // After a reset, the driver's own status would only blame a stale handle.
       requireNotReset(call);
@@ -317,23 +318,17 @@ public final class DeviceContext {
     return true;
   }
 
-  /**
-   * Makes a clean-up call. A failure is only logged, so that it stops no other step and hides no
-   * earlier error.
-   */
-  public void cleanUp(String name, IntSupplier call) {
-    logIfFailed(run(call), name);
-  }
-
-  private void logIfFailed(int status, String call) {
-    if (status != Cu.SUCCESS && Status.TABLE.kindOf(status) != Kind.DEVICE_LOST) {
-      AcceleratorException failure = Status.TABLE.failure(status, onDevice(call));
-      System.getLogger(LOGGER_NAME).log(Level.WARNING, failure::getMessage);
+  @Override
+  public AcceleratorException tokenFailure(int status, String call) {
+    if (status == Cu.ERROR_INVALID_DEVICE || status == Cu.ERROR_PEER_ACCESS_UNSUPPORTED) {
+      return Status.TABLE.failure(
+          status,
+          onDevice(call),
+          Kind.UNSUPPORTED,
+          "This device cannot reach the exporter's GPU. Make that GPU visible to this process and"
+              + " open the handle on it, or copy through host memory.");
     }
-  }
-
-  String onDevice(String call) {
-    return call + " on device " + properties.index();
+    return DeviceCalls.super.tokenFailure(status, call);
   }
 
   public void close() {

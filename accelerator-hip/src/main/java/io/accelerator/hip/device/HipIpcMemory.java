@@ -3,7 +3,6 @@ package io.accelerator.hip.device;
 import io.accelerator.hip.binding.Hip;
 import io.accelerator.hip.binding.HipDriver;
 import io.accelerator.hip.binding.IpcToken;
-import io.accelerator.hip.binding.Status;
 import io.accelerator.jna.NativeScratch;
 import io.accelerator.jna.OutParams;
 import io.accelerator.model.AcceleratorException;
@@ -12,6 +11,7 @@ import io.accelerator.model.AddressInfo;
 import io.accelerator.model.Allocation;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.spi.IpcMemory;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Optional;
@@ -23,6 +23,7 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 public final class HipIpcMemory implements IpcMemory {
   private static final int TOKEN_BYTES = Hip.IPC_HANDLE_SIZE + Long.BYTES;
+  private static final String OPEN = "hipIpcOpenMemHandle";
 
   private final DeviceContext context;
   private final HipDriver driver;
@@ -59,13 +60,10 @@ public final class HipIpcMemory implements IpcMemory {
           "Device %s cannot export 0x%x, which is %s: only DEVICE memory that this process allocated on it can be. Copy it into such a buffer."
               .formatted(context.index(), base, pointers.classify(base)));
     }
-    // The slot starts as zeros, so the bytes that the runtime does not write leak nothing.
-    return OutParams.with(
-        out -> {
-          context.call("hipIpcGetMemHandle", () -> driver.hipIpcGetMemHandle(out, base));
-          NativeScratch.putLong(out + Hip.IPC_HANDLE_SIZE, allocation.get().bufferId());
-          return NativeScratch.getBytes(out, TOKEN_BYTES);
-        });
+    byte[] token =
+        context.exportToken(
+            "hipIpcGetMemHandle", TOKEN_BYTES, out -> driver.hipIpcGetMemHandle(out, base));
+    return ByteBuffer.wrap(token).putLong(Hip.IPC_HANDLE_SIZE, allocation.get().bufferId()).array();
   }
 
   @Override
@@ -77,42 +75,19 @@ public final class HipIpcMemory implements IpcMemory {
     }
     IpcToken token = new IpcToken();
     token.reserved = Arrays.copyOf(handle, Hip.IPC_HANDLE_SIZE);
-    long base =
-        OutParams.with(
-            out -> {
-              int status =
-                  context.run(
-                      () ->
-                          driver.hipIpcOpenMemHandle(
-                              out, token, Hip.IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
-              if (status != Hip.SUCCESS) {
-                throw openFailure(status);
-              }
-              return NativeScratch.getLong(out);
-            });
+    int flags = Hip.IPC_MEM_LAZY_ENABLE_PEER_ACCESS;
+    long base = context.openToken(OPEN, out -> driver.hipIpcOpenMemHandle(out, token, flags));
     try {
       Allocation mapping =
-          pointers.allocationAt(base).orElseThrow(() -> openFailure(Hip.ERROR_NOT_FOUND));
+          pointers
+              .allocationAt(base)
+              .orElseThrow(() -> context.tokenFailure(Hip.ERROR_NOT_FOUND, OPEN));
       mappings.merge(base, 1, Integer::sum);
       return mapping;
     } catch (RuntimeException | Error e) {
       context.cleanUp("hipIpcCloseMemHandle", () -> driver.hipIpcCloseMemHandle(base));
       throw e;
     }
-  }
-
-  private AcceleratorException openFailure(int status) {
-    String call = context.onDevice("hipIpcOpenMemHandle");
-    return switch (Status.TABLE.kindOf(status)) {
-      case INVALID, DRIVER ->
-          Status.TABLE.failure(
-              status,
-              call,
-              Kind.INVALID,
-              "The handle is garbled, its exporter has released it or exited, or it is this"
-                  + " process's own. Get a new one from another process on this machine.");
-      default -> Status.TABLE.failure(status, call);
-    };
   }
 
   @Override

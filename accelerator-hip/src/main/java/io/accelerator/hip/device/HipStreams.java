@@ -12,26 +12,14 @@ import java.util.Optional;
 import java.util.Set;
 
 /** A device's streams, whose handles are the runtime's own. */
-public final class HipStreams implements Streams {
+public record HipStreams(
+    DeviceContext context,
+    HipDriver driver,
+    PointerClassifier pointers,
+    CaptureGuard captures,
+    Optional<StreamOrderedPool> pool)
+    implements Streams {
   private static final long BOUNCE_BYTES = 16 << 20;
-
-  private final DeviceContext context;
-  private final HipDriver driver;
-  private final PointerClassifier pointers;
-  private final CaptureGuard captures;
-  private final Optional<StreamOrderedPool> pool;
-
-  public HipStreams(
-      DeviceContext context,
-      PointerClassifier pointers,
-      CaptureGuard captures,
-      Optional<StreamOrderedPool> pool) {
-    this.context = context;
-    this.driver = context.driver();
-    this.pointers = pointers;
-    this.captures = captures;
-    this.pool = pool;
-  }
 
   @Override
   public long createStream(Set<StreamOption> options) {

@@ -24,7 +24,7 @@ public final class HipProbes implements Probes, CounterGates.Driver {
   public HipProbes(DeviceContext context, Memory memory) {
     this.context = context;
     this.memory = memory;
-    this.gates = new CounterGates(this, Duration.ofSeconds(60), DeviceContext.LOGGER_NAME);
+    this.gates = new CounterGates(this, Duration.ofSeconds(60), context.loggerName());
   }
 
   public CounterGates gates() {
