@@ -36,22 +36,16 @@ record HipDevice(
     Optional<Pinning> pinning,
     Optional<IpcMemory> ipcMemory,
     Optional<Interop> interop,
-    Optional<StreamOrderedPool> pool,
+    StreamOrderedPool pool,
     Optional<HipProbes> hooks)
     implements DeviceBackend {
 
   static HipDevice of(
-      DeviceProperties properties,
-      PointerClassifier pointers,
-      CaptureGuard captures,
-      long poolCache) {
+      DeviceProperties properties, PointerClassifier pointers, CaptureGuard captures) {
     DeviceContext context = new DeviceContext(properties);
-    Optional<StreamOrderedPool> pool =
-        properties.has(Hip.DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
-            ? Optional.of(new StreamOrderedPool(context, pointers, captures, poolCache))
-            : Optional.empty();
-    HipMemory memory = new HipMemory(context, pool);
     HipEvents events = new HipEvents(context, captures);
+    StreamOrderedPool pool = new StreamOrderedPool(events);
+    HipMemory memory = HipMemory.of(context, pool);
     return new HipDevice(
         properties.info(),
         memory,
@@ -69,7 +63,7 @@ record HipDevice(
 
   @Override
   public Optional<OrderedMemory> orderedMemory() {
-    return pool.map(OrderedMemory.class::cast);
+    return Optional.of(pool);
   }
 
   @Override
@@ -83,6 +77,6 @@ record HipDevice(
 
   void close() {
     hooks.ifPresent(present -> present.gates().close());
-    pool.ifPresent(StreamOrderedPool::close);
+    pool.close();
   }
 }

@@ -94,21 +94,21 @@ class ForeignPointersTest extends HipFixture {
         OutParams.with(
             properties -> {
               RawPointers.at(properties, 16).putLong(1).putInt(1).putInt(owner);
-              return result(out -> theirs.hipMemPoolCreate(out, properties));
+              return result(out -> fake.pools().hipMemPoolCreate(out, properties));
             });
-    long base = result(out -> theirs.hipMallocFromPoolAsync(out, SIZE, pool, 0));
+    long base = result(out -> fake.pools().hipMallocFromPoolAsync(out, SIZE, pool, 0));
     assertIs(AddressInfo.onDevice(MemoryKind.DEVICE, owner), base, owner);
-    assertThat(theirs.hipFreeAsync(base, 0)).isZero();
-    assertThat(theirs.hipMemPoolDestroy(pool)).isZero();
+    assertThat(fake.pools().hipFreeAsync(base, 0)).isZero();
+    assertThat(fake.pools().hipMemPoolDestroy(pool)).isZero();
     assertUnknown(base);
   }
 
-  /** The runtime reuses the larger block whole, under its old id. */
+  /** A block that is a little larger is reused whole, and the runtime knows only its old id. */
   @ParameterizedTest
   @ValueSource(ints = {0, 1})
   void ourOwnPoolMemoryHasItsOwnSizeAndIdAndIsUnknownOnceFreed(int owner) {
     DeviceStream stream = keep(accelerator.device(owner).createStream());
-    DeviceBuffer larger = stream.allocate(2 * SIZE);
+    DeviceBuffer larger = stream.allocate(SIZE + 1);
     long base = larger.address();
     long id = accelerator.allocationAt(base).orElseThrow().bufferId();
     larger.close();
@@ -118,7 +118,6 @@ class ForeignPointersTest extends HipFixture {
     assertThat(accelerator.allocationAt(base).orElseThrow().bufferId()).isNotEqualTo(id);
   }
 
-  /** The provider prunes its table of freed blocks, and must keep those that the pool still has. */
   @Test
   void thousandsOfFreedPoolBlocksStayUnknown() {
     DeviceStream stream = keep(device.createStream());

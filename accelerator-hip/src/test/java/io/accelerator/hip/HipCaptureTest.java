@@ -135,19 +135,14 @@ class HipCaptureTest extends HipFixture {
     assertThat(capturing(theirStream(true), calls)).isEqualTo(INTACT);
   }
 
-  /** HIP 7 creates no pool during a capture, in any mode. */
-  @Test
-  void theFirstAllocationFromThePoolMayHaveToWaitForTheCaptureToEnd() {
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void streamOrderedMemoryComesAndGoesDuringACapture(boolean blocking) {
     DeviceStream stream = keep(device.createStream());
-    Runnable allocate =
-        release == HipRelease.HIP_6
-            ? () -> stream.allocate(KIB).close()
-            : () -> fails(Kind.BUSY, () -> stream.allocate(KIB));
-    assertThat(capturing(theirStream(false), allocate)).isEqualTo(INTACT);
-    stream.allocate(KIB).close();
+    assertThat(capturing(theirStream(blocking), () -> stream.allocate(KIB).close()))
+        .isEqualTo(INTACT);
   }
 
-  /** The provider would pass this copy through its pool, whose free the runtime refuses then. */
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void managedMemoryIsCopiedDuringACapture(boolean blocking) {

@@ -37,7 +37,7 @@ class HipDiscoveryTest extends HipFixture {
   }
 
   @ParameterizedTest
-  @CsvSource({"24, MANAGED_MEMORY", "88, POOL_MEMORY", "88, ORDERED_MEMORY", "10013, PROBES"})
+  @CsvSource({"24, MANAGED_MEMORY", "10013, PROBES"})
   void aDeviceOffersOnlyWhatItsAttributesAllow(int attribute, Capability capability) {
     assertThat(device.supports(capability)).isTrue();
     fake.setAttribute(attribute, 0);

@@ -24,7 +24,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
@@ -75,8 +74,7 @@ class HipFaultsTest extends HipFixture {
     @Override
     public Object intercept(Invocation call) throws Throwable {
       if (calls.merge(call.name(), 1, Integer::sum) == nth && call.name().equals(function)) {
-        if (function.matches(".*(Free|Destroy|Unregister|Close).*")
-            && !function.endsWith("Async")) {
+        if (function.matches(".*(Free|Destroy|Unregister|Close).*")) {
           call.proceed();
         }
         fake.inject(function, status);
@@ -126,7 +124,6 @@ class HipFaultsTest extends HipFixture {
     HipDriver driver = Interceptor.around(HipDriver.class, fault.fake.driver(), fault);
     AcceleratorProvider provider =
         Interceptor.aroundSpi(AcceleratorProvider.class, new FakeHipProvider(driver), bystander);
-    AtomicBoolean failed = new AtomicBoolean();
     tolerating(
         fault,
         () -> {
@@ -137,14 +134,11 @@ class HipFaultsTest extends HipFixture {
                   .set("accelerator.staging.memory", "64k")
                   .open()) {
             if (!tolerating(fault, () -> Tour.run(tested.device(1), exported))) {
-              failed.set(true);
               assertThat(catchThrowable(() -> Tour.run(tested.device(1), exported))).isNull();
             }
           }
         });
-    // The caller was told that this block could not be freed, and nothing else can free it.
-    boolean freeFailed = fault.function.equals("hipFreeAsync") && failed.get();
-    assertThat(fault.fake.leftovers()).isEqualTo(freeFailed ? List.of("POOL memory") : List.of());
+    assertThat(fault.fake.leftovers()).isEmpty();
     assertThat(bystander.disturbances).isEmpty();
   }
 

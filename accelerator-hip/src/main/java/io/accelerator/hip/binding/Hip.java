@@ -17,7 +17,6 @@ public final class Hip {
   public static final int ERROR_STREAM_CAPTURE_UNSUPPORTED = 900;
 
   public static final int DEVICE_ATTRIBUTE_MANAGED_MEMORY = 24;
-  public static final int DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED = 88;
   public static final int DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE = 10013;
 
   public static final int POINTER_ATTRIBUTE_SYNC_MEMOPS = 6;
@@ -34,10 +33,6 @@ public final class Hip {
   public static final int HOST_MALLOC_MAPPED = 2;
   public static final int HOST_REGISTER_PORTABLE = 1;
   public static final int HOST_REGISTER_READ_ONLY = 8;
-  public static final int MEM_ALLOCATION_TYPE_PINNED = 1;
-  public static final int MEM_LOCATION_TYPE_DEVICE = 1;
-  public static final int MEM_POOL_REUSE_FOLLOW_EVENT_DEPENDENCIES = 1;
-  public static final int MEM_POOL_ATTR_RELEASE_THRESHOLD = 4;
   public static final int IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1;
   public static final int IPC_HANDLE_SIZE = 64;
 

@@ -72,18 +72,6 @@ public interface HipDriver {
 
   int hipHostUnregister(long address);
 
-  int hipMemPoolCreate(long poolOut, long properties);
-
-  int hipMemPoolDestroy(long pool);
-
-  int hipMemPoolSetAttribute(long pool, int attribute, long value);
-
-  int hipMemPoolTrimTo(long pool, long bytesToKeep);
-
-  int hipMallocFromPoolAsync(long addressOut, long size, long pool, long stream);
-
-  int hipFreeAsync(long address, long stream);
-
   int hipIpcGetMemHandle(long tokenOut, long address);
 
   int hipIpcOpenMemHandle(long addressOut, IpcToken token, int flags);

@@ -6,10 +6,5 @@ public final class Structs {
   public static final int POINTER_TYPE = 0;
   public static final int POINTER_DEVICE = 4;
 
-  // hipMemPoolProps: allocType, location.type and location.id.
-  public static final int POOL_ALLOC_TYPE = 0;
-  public static final int POOL_LOCATION_TYPE = 8;
-  public static final int POOL_LOCATION_ID = 12;
-
   private Structs() {}
 }

@@ -24,6 +24,14 @@ public record HipEvents(DeviceContext context, CaptureGuard captures) implements
     context.call("hipEventDestroy", () -> context.driver().hipEventDestroy(event));
   }
 
+  /** Ignores 0, which stands for no event. */
+  void destroyQuietly(long event) {
+    if (event != 0) {
+      captures.forgetEvent(event);
+      context.cleanUp("hipEventDestroy", () -> context.driver().hipEventDestroy(event));
+    }
+  }
+
   @Override
   public void recordEvent(long event, long stream) {
     captures.requireObservable(context, stream, "hipEventRecord");

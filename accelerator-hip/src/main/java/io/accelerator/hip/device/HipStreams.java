@@ -8,7 +8,6 @@ import io.accelerator.model.MemoryKind;
 import io.accelerator.model.StreamOption;
 import io.accelerator.spi.HostMemory;
 import io.accelerator.spi.Streams;
-import java.util.Optional;
 import java.util.Set;
 
 /** A device's streams, whose handles are the runtime's own. */
@@ -17,7 +16,7 @@ public record HipStreams(
     HipDriver driver,
     PointerClassifier pointers,
     CaptureGuard captures,
-    Optional<StreamOrderedPool> pool)
+    StreamOrderedPool pool)
     implements Streams {
   private static final long BOUNCE_BYTES = 16 << 20;
 
@@ -119,13 +118,11 @@ public record HipStreams(
    * wait. Two copies through device memory do not.
    */
   private boolean tryBounce(long stream, long src, long dst, long size) {
-    if (pool.isEmpty()) {
-      return false;
-    }
+
     long bytes = Math.min(size, BOUNCE_BYTES);
     long bounce;
     try {
-      bounce = pool.get().memAllocStream(stream, bytes);
+      bounce = pool.memAllocStream(stream, bytes);
     } catch (AcceleratorException noRoom) {
       return false;
     }
@@ -134,12 +131,12 @@ public record HipStreams(
         copy(stream, src + done, bounce, Math.min(bytes, size - done));
         copy(stream, bounce, dst + done, Math.min(bytes, size - done));
       }
-      pool.get().memReleaseStream(stream, bounce, bytes);
+      pool.memReleaseStream(stream, bounce, bytes);
       return true;
     } catch (AcceleratorException e) {
       // The plain copy repeats the work, or reports the failure.
       awaitQuietly(stream);
-      pool.get().releaseQuietly(bounce);
+      pool.freeQuietly(bounce);
       return false;
     }
   }

@@ -34,11 +34,6 @@ public record PointerClassifier(CallScope calls) {
     return OutParams.with(slot -> range(slot, lookUp(slot, address)));
   }
 
-  /** Returns the runtime's own answer, in which a pool's block is there even once freed. */
-  Optional<Allocation> runtimeAllocationAt(long address) {
-    return OutParams.with(slot -> range(slot, askRuntime(slot, address)));
-  }
-
   /** Returns the bytes from an address to the end of its allocation, or 0 for pageable memory. */
   long bytesLeftAt(long address) {
     return allocationAt(address).map(range -> range.base() + range.size() - address).orElse(0L);
@@ -56,16 +51,13 @@ public record PointerClassifier(CallScope calls) {
 
   private AddressInfo lookUp(long slot, long address) {
     AddressInfo info = askRuntime(slot, address);
-    if (info.kind() != MemoryKind.DEVICE) {
-      return info;
-    }
-    Allocation block = PoolBlocks.liveAt(address);
+    long base = NativeScratch.getLong(slot + BASE);
+    PoolBlocks.Use block = info.kind() == MemoryKind.DEVICE ? PoolBlocks.inUse(base) : null;
     if (block == null) {
-      boolean freed =
-          PoolBlocks.wasFreed(NativeScratch.getLong(slot + BASE), NativeScratch.getLong(slot + ID));
-      return freed ? AddressInfo.HOST : info;
+      return info;
+    } else if (address - base >= block.size()) {
+      return AddressInfo.HOST;
     }
-    NativeScratch.putLong(slot + BASE, block.base());
     NativeScratch.putLong(slot + SIZE, block.size());
     NativeScratch.putLong(slot + ID, block.bufferId());
     return AddressInfo.onDevice(MemoryKind.POOL, info.deviceIndex());

@@ -1,155 +1,154 @@
 package io.accelerator.hip.device;
 
-import io.accelerator.hip.binding.Hip;
-import io.accelerator.hip.binding.HipDriver;
-import io.accelerator.hip.binding.Structs;
-import io.accelerator.jna.NativeScratch;
-import io.accelerator.jna.OutParams;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AcceleratorException.Kind;
 import io.accelerator.model.MemoryKind;
 import io.accelerator.spi.OrderedMemory;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongToIntFunction;
+import org.jspecify.annotations.Nullable;
 
-/** The provider's own stream-ordered memory pool, created on first use. */
+/**
+ * A cache of {@code hipMalloc} blocks that are reused in stream order. The runtime's own pools will
+ * not do: a second free of a block waits for the first, and the stream that allocated a block is
+ * given it again while the stream that freed it still uses it.
+ */
 public final class StreamOrderedPool implements OrderedMemory {
-  private final DeviceContext context;
-  private final HipDriver driver;
-  private final CaptureGuard captures;
-  private final PoolBlocks blocks;
-  private final CrossStreamFrees crossStream;
-  private final long cacheBytes;
-  private volatile long pool;
+  private static final class Block {
+    long address;
+    long bytes;
 
-  public StreamOrderedPool(
-      DeviceContext context, PointerClassifier pointers, CaptureGuard captures, long cacheBytes) {
-    this.context = context;
-    this.driver = context.driver();
-    this.captures = captures;
-    this.blocks = new PoolBlocks(pointers::runtimeAllocationAt);
-    this.crossStream = new CrossStreamFrees(new HipEvents(context, captures));
-    this.cacheBytes = cacheBytes;
+    /** The stream of its latest free, and an event recorded there. */
+    long stream;
+
+    long event;
+  }
+
+  private final HipEvents events;
+  private final DeviceContext context;
+  private final Map<Long, Block> blocks = new ConcurrentHashMap<>();
+
+  /** The freed blocks of each size, the latest first. */
+  private final Map<Long, Deque<Block>> idle = new HashMap<>();
+
+  public StreamOrderedPool(HipEvents events) {
+    this.events = events;
+    this.context = events.context();
   }
 
   @Override
   public long memAllocStream(long stream, long size) {
     context.properties().requireCapacity(MemoryKind.POOL, size);
-    captures.requireFree(context, stream, "hipMallocFromPoolAsync");
-    long from = pool != 0 ? pool : create();
-    long address =
-        allocate(
-            "hipMallocFromPoolAsync",
-            out -> driver.hipMallocFromPoolAsync(out, size, from, stream));
-    blocks.add(address, size);
-    try {
-      crossStream.afterAllocation(stream, address);
-    } catch (RuntimeException | Error e) {
-      releaseQuietly(address);
-      throw e;
-    }
+    events.captures().requireFree(context, stream, "Allocating in stream order");
+    // Sizes go up in steps of about an eighth, so that similar ones share blocks.
+    long step = Math.max(512, Math.min(Long.highestOneBit(size) / 8, 32 << 20));
+    long bytes = (size + step - 1) / step * step;
+    Block reused = takeIdle(stream, bytes);
+    long address = reused != null ? reused.address : newBlock(bytes);
+    PoolBlocks.use(address, size);
     return address;
   }
 
-  /** Makes any allocation. The runtime would rather fail than take memory back from a pool. */
+  /** Takes a block that this stream has freed, or else one whose free has run. */
+  private synchronized @Nullable Block takeIdle(long stream, long bytes) {
+    Deque<Block> sameSize = idle.getOrDefault(bytes, new ArrayDeque<>(0));
+    Block block =
+        sameSize.stream()
+            .filter(freed -> freed.stream == stream)
+            .findFirst()
+            .or(() -> sameSize.stream().filter(this::isUnused).findFirst())
+            .orElse(null);
+    if (block != null) {
+      events.waitEvent(block.event, stream); // An equal handle may be that of a later stream.
+      sameSize.remove(block);
+    }
+    return block;
+  }
+
+  private boolean isUnused(Block block) {
+    try {
+      return events.queryEvent(block.event);
+    } catch (AcceleratorException e) {
+      return false; // Its stream may be capturing. A lost device fails the allocation anyway.
+    }
+  }
+
+  long newBlock(long bytes) {
+    Block block = new Block();
+    block.bytes = bytes;
+    block.address = allocate("hipMalloc", out -> context.driver().hipMalloc(out, bytes));
+    blocks.put(block.address, block);
+    PoolBlocks.use(block.address, bytes);
+    return block.address;
+  }
+
+  /** Makes any allocation, and empties the cache if it is in the way. */
   long allocate(String name, LongToIntFunction call) {
     try {
       return context.create(name, call);
     } catch (AcceleratorException e) {
-      long made = pool;
-      if (e.kind() != Kind.OUT_OF_MEMORY || made == 0) {
-        throw e;
+      if (e.kind() == Kind.OUT_OF_MEMORY && dropCache()) {
+        return context.create(name, call);
       }
-      context.call("hipMemPoolTrimTo", () -> driver.hipMemPoolTrimTo(made, 0));
-      return context.create(name, call);
+      throw e;
     }
   }
 
-  /** The guard matters: on the default stream, this call crashes during a capture. */
   @Override
-  public void memReleaseStream(long stream, long address, long size) {
-    captures.requireFree(context, stream, "hipFreeAsync");
-    crossStream.beforeFree(stream, address);
-    blocks.remove(
-        address, () -> context.call("hipFreeAsync", () -> driver.hipFreeAsync(address, stream)));
+  public synchronized void memReleaseStream(long stream, long address, long size) {
+    Block block = Objects.requireNonNull(blocks.get(address));
+    if (block.event == 0) {
+      block.event = events.createEvent(Set.of());
+    }
+    events.recordEvent(block.event, stream);
+    block.stream = stream;
+    PoolBlocks.use(address, 0);
+    idle.computeIfAbsent(block.bytes, unused -> new ArrayDeque<>()).addFirst(block);
   }
 
-  /** After the wait, every stream can use the memory. */
-  long allocateNow(long size) {
-    long stream =
-        context.create(
-            "hipStreamCreate",
-            out -> driver.hipStreamCreateWithFlags(out, Hip.STREAM_NON_BLOCKING));
-    long address = 0;
+  /** Frees a block at once, which waits for the device. If that fails, the block stays. */
+  void free(long address) {
+    Block block = Objects.requireNonNull(blocks.remove(address));
+    PoolBlocks.remove(address); // First, since another thread may get this address.
     try {
-      address = memAllocStream(stream, size);
-      context.call("hipStreamSynchronize", () -> driver.hipStreamSynchronize(stream));
-      return address;
+      context.call("hipFree", () -> context.driver().hipFree(address));
     } catch (RuntimeException | Error e) {
-      releaseQuietly(address);
-      throw e;
-    } finally {
-      context.cleanUp("hipStreamDestroy", () -> driver.hipStreamDestroy(stream));
-    }
-  }
-
-  void releaseNow(long address) {
-    crossStream.forget(address);
-    blocks.remove(address, () -> context.call("hipFree", () -> driver.hipFree(address)));
-  }
-
-  void releaseQuietly(long address) {
-    if (address != 0) {
-      crossStream.forget(address);
-      blocks.remove(address, () -> context.cleanUp("hipFree", () -> driver.hipFree(address)));
-    }
-  }
-
-  private synchronized long create() {
-    if (pool != 0) {
-      return pool;
-    }
-    long made =
-        OutParams.with(
-            properties -> {
-              NativeScratch.putInt(
-                  properties + Structs.POOL_ALLOC_TYPE, Hip.MEM_ALLOCATION_TYPE_PINNED);
-              NativeScratch.putInt(
-                  properties + Structs.POOL_LOCATION_TYPE, Hip.MEM_LOCATION_TYPE_DEVICE);
-              NativeScratch.putInt(properties + Structs.POOL_LOCATION_ID, context.index());
-              return context.create(
-                  "hipMemPoolCreate", out -> driver.hipMemPoolCreate(out, properties));
-            });
-    try {
-      set(made, Hip.MEM_POOL_ATTR_RELEASE_THRESHOLD, cacheBytes);
-      // With this on, a wait for any event of a stream unlocks all that it has freed, even later.
-      set(made, Hip.MEM_POOL_REUSE_FOLLOW_EVENT_DEPENDENCIES, 0);
-    } catch (RuntimeException | Error e) {
-      context.cleanUp("hipMemPoolDestroy", () -> driver.hipMemPoolDestroy(made));
+      blocks.put(address, block);
+      PoolBlocks.use(address, block.bytes);
       throw e;
     }
-    pool = made;
-    return made;
+    events.destroyQuietly(block.event);
   }
 
-  private void set(long made, int attribute, long value) {
-    int status =
-        OutParams.with(
-            slot -> {
-              NativeScratch.putLong(slot, value);
-              return context.run(() -> driver.hipMemPoolSetAttribute(made, attribute, slot));
-            });
-    context.check(status, "hipMemPoolSetAttribute");
+  /** Frees the idle blocks, which waits for the device. Returns whether there were any. */
+  boolean dropCache() {
+    List<Block> dropped;
+    synchronized (this) {
+      dropped = idle.values().stream().flatMap(Deque::stream).toList();
+      idle.clear();
+    }
+    dropped.forEach(block -> freeQuietly(block.address));
+    return !dropped.isEmpty();
   }
 
-  /** Trims first, because HIP 7 refuses to destroy a pool while a graph is being captured. */
+  void freeQuietly(long address) {
+    Block block = blocks.remove(address);
+    if (block != null) {
+      PoolBlocks.remove(address);
+      context.cleanUp("hipFree", () -> context.driver().hipFree(address));
+      events.destroyQuietly(block.event);
+    }
+  }
+
   public synchronized void close() {
-    long made = pool;
-    pool = 0;
-    if (made != 0) {
-      context.cleanUp("hipMemPoolTrimTo", () -> driver.hipMemPoolTrimTo(made, 0));
-      context.cleanUp("hipMemPoolDestroy", () -> driver.hipMemPoolDestroy(made));
-    }
-    crossStream.close();
-    blocks.close();
+    idle.clear();
+    blocks.keySet().forEach(this::freeQuietly);
   }
 }

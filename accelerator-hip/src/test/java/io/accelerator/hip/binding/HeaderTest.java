@@ -34,10 +34,7 @@ class HeaderTest {
   private static final Map<String, Member> MEMBERS =
       Map.of(
           "POINTER_TYPE", new Member("hipPointerAttribute_t", "type"),
-          "POINTER_DEVICE", new Member("hipPointerAttribute_t", "device"),
-          "POOL_ALLOC_TYPE", new Member("hipMemPoolProps", "allocType"),
-          "POOL_LOCATION_TYPE", new Member("hipMemPoolProps", "location.type"),
-          "POOL_LOCATION_ID", new Member("hipMemPoolProps", "location.id"));
+          "POINTER_DEVICE", new Member("hipPointerAttribute_t", "device"));
 
   private CHeader header;
 

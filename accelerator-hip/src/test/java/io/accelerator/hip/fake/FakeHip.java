@@ -71,6 +71,21 @@ public final class FakeHip extends FakeDriver {
     return proxy(HipDriver.class);
   }
 
+  /** The functions that only other libraries call. */
+  public interface Pools {
+    int hipMemPoolCreate(long poolOut, long properties);
+
+    int hipMemPoolDestroy(long pool);
+
+    int hipMallocFromPoolAsync(long addressOut, long size, long pool, long stream);
+
+    int hipFreeAsync(long address, long stream);
+  }
+
+  public Pools pools() {
+    return proxy(Pools.class);
+  }
+
   /** Each call overwrites the last error in 6. In 7 only a failure does. */
   @Override
   protected Object answer(Invocation call) throws Throwable {

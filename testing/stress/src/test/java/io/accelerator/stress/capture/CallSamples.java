@@ -77,12 +77,6 @@ final class CallSamples {
         .set("accelerator.leaks", "ignore");
   }
 
-  /** Has the provider create its stream-ordered pool now. */
-  CallSamples withPool() {
-    device.allocate(1, MemoryKind.POOL).close();
-    return this;
-  }
-
   void call() throws Exception {
     Object receiver = Modifier.isStatic(method.getModifiers()) ? null : receiver();
     Object result = method.invoke(receiver, arguments());

@@ -82,10 +82,7 @@ class EveryCallDuringCaptureTest {
     }
   }
 
-  /**
-   * The samples are made and closed during the captures too. HIP frees no pool memory while a
-   * blocking stream captures, so there only the other stream does.
-   */
+  /** The samples are made and closed during the captures too. */
   @ParameterizedTest(name = "{0}")
   @MethodSource("publicMethods")
   void theCallSucceedsAndTheCapturesStayIntact(Method method) {
@@ -93,17 +90,11 @@ class EveryCallDuringCaptureTest {
             Accelerator.builder().provider(FakeDriverKind.providerOn(process)).open();
         DeviceStream plain = other.device(0).createStream();
         DeviceStream blocking = other.device(0).createStream(StreamOption.ORDER_AFTER_DEFAULT)) {
-      List<Long> capturing =
-          kind == FakeDriverKind.CUDA
-              ? List.of(plain.nativeHandle(), blocking.nativeHandle())
-              : List.of(plain.nativeHandle());
-      // HIP 7 creates no pool during a capture, so there the samples' accelerator comes first.
-      CallSamples early = kind == FakeDriverKind.HIP_7 ? samples(method).withPool() : null;
+      List<Long> capturing = List.of(plain.nativeHandle(), blocking.nativeHandle());
       capturing.forEach(process::beginCapture);
       List<FakeDriver.Graph> graphs;
       try {
-        Tasks.finish(
-            Tasks.start(Tasks.PLATFORM, () -> call(early != null ? early : samples(method))));
+        Tasks.finish(Tasks.start(Tasks.PLATFORM, () -> call(samples(method))));
       } finally {
         graphs = capturing.stream().map(process::endCapture).toList();
       }
