@@ -22,16 +22,12 @@ static_assert(CUDA_VERSION / 1000 == 12, "Use CUDA 12: HIP 5.7 does not compile 
 
 // These pass through untranslated, so they must have the values of HIP 6.
 static_assert(hipDeviceAttributeManagedMemory == 24);
-static_assert(hipDeviceAttributeMemoryPoolsSupported == 88);
 static_assert(hipDeviceAttributeCanUseStreamWaitValue == 10013);
 static_assert(HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS == 6 && HIP_POINTER_ATTRIBUTE_BUFFER_ID == 7);
 static_assert(HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR == 11);
 static_assert(hipMemcpyDefault == 4 && hipMemAttachGlobal == 1);
 static_assert(hipHostRegisterPortable == 1 && hipHostRegisterReadOnly == 8);
 static_assert(hipHostMallocPortable == 1 && hipHostMallocMapped == 2);
-static_assert(sizeof(hipMemPoolProps) == 88 && offsetof(hipMemPoolProps, location) == 8);
-static_assert(hipMemAllocationTypePinned == 1 && hipMemLocationTypeDevice == 1);
-static_assert(hipMemPoolReuseFollowEventDependencies == 1 && hipMemPoolAttrReleaseThreshold == 4);
 static_assert(sizeof(hipIpcMemHandle_t) == 64 && hipIpcMemLazyEnablePeerAccess == 1);
 static_assert(hipStreamNonBlocking == 1 && hipEventDisableTiming == 2);
 static_assert(hipStreamCaptureModeRelaxed == 2 && hipStreamWaitValueGte == 0);
@@ -85,10 +81,9 @@ struct Allocation {
   void* base = nullptr;
   size_t size = 0;
   uint64_t id = 0;
-  hipMemPool_t pool = nullptr;
 };
 
-// The header's hipPointerGetAttributes refuses an unknown pointer, and has no range, id or pool.
+// The header's hipPointerGetAttributes refuses an unknown pointer, and has no range or id.
 hipError_t find(const void* pointer, Allocation* found) {
   Allocation answer;
   unsigned type = 0;
@@ -96,10 +91,8 @@ hipError_t find(const void* pointer, Allocation* found) {
   hipPointer_attribute asked[] = {
       HIP_POINTER_ATTRIBUTE_MEMORY_TYPE,    HIP_POINTER_ATTRIBUTE_IS_MANAGED,
       HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL, HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-      HIP_POINTER_ATTRIBUTE_RANGE_SIZE,     HIP_POINTER_ATTRIBUTE_BUFFER_ID,
-      HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
-  void* values[] = {&type,        &managed,   &answer.device, &answer.base,
-                    &answer.size, &answer.id, &answer.pool};
+      HIP_POINTER_ATTRIBUTE_RANGE_SIZE,     HIP_POINTER_ATTRIBUTE_BUFFER_ID};
+  void* values[] = {&type, &managed, &answer.device, &answer.base, &answer.size, &answer.id};
   TRY(hipDrvPointerGetAttributes(sizeof asked / sizeof *asked, asked, values,
                                  reinterpret_cast<hipDeviceptr_t>(pointer)));
   answer.type = managed ? MANAGED : type == CU_MEMORYTYPE_HOST ? HOST : DEVICE;
@@ -276,33 +269,16 @@ TRANSLATE(hipMallocManaged, (void** pointer, size_t size, unsigned flags), (poin
   return hipMallocManaged(pointer, size, flags);
 }
 
-// AMD's waits for every stream. CUDA's does too, except for a pool's memory.
-TRANSLATE(hipFree, (void* pointer), (pointer)) {
-  Allocation found;
-  TRY(find(pointer, &found));
-  if (found.pool != nullptr) TRY(hipDeviceSynchronize());
-  return hipFree(pointer);
-}
-
 // AMD's refuses more than the host has before it pins anything.
 TRANSLATE(hipHostMalloc, (void** pointer, size_t size, unsigned flags), (pointer, size, flags)) {
   TRY(fits(size, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)));
   return hipHostMalloc(pointer, size, flags);
 }
 
+FORWARD(hipFree, (void* pointer), (pointer))
 FORWARD(hipHostFree, (void* pointer), (pointer))
 FORWARD(hipHostRegister, (void* pointer, size_t size, unsigned flags), (pointer, size, flags))
 FORWARD(hipHostUnregister, (void* pointer), (pointer))
-
-FORWARD(hipMemPoolCreate, (hipMemPool_t* pool, const hipMemPoolProps* props), (pool, props))
-FORWARD(hipMemPoolDestroy, (hipMemPool_t pool), (pool))
-FORWARD(hipMemPoolSetAttribute, (hipMemPool_t pool, hipMemPoolAttr attribute, void* value),
-        (pool, attribute, value))
-FORWARD(hipMemPoolTrimTo, (hipMemPool_t pool, size_t bytesToKeep), (pool, bytesToKeep))
-FORWARD(hipFreeAsync, (void* pointer, hipStream_t stream), (pointer, stream))
-FORWARD(hipMallocFromPoolAsync,
-        (void** pointer, size_t size, hipMemPool_t pool, hipStream_t stream),
-        (pointer, size, pool, stream))
 
 FORWARD(hipIpcGetMemHandle, (hipIpcMemHandle_t* token, void* pointer), (token, pointer))
 FORWARD(hipIpcOpenMemHandle, (void** pointer, hipIpcMemHandle_t token, unsigned flags),
