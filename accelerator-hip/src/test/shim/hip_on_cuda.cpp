@@ -344,12 +344,13 @@ TRANSLATE(hipMemcpyAsync,
   return hipMemcpyAsync(dst, src, size, kind, stream);
 }
 
+// AMD's runtime takes pinned memory for either kind of memory, and CUDA need not.
 TRANSLATE(hipMemcpy2DAsync,
           (void* dst, size_t dstPitch, const void* src, size_t srcPitch, size_t width, size_t rows,
-           hipMemcpyKind kind, hipStream_t stream),
+           [[maybe_unused]] hipMemcpyKind kind, hipStream_t stream),
           (dst, dstPitch, src, srcPitch, width, rows, kind, stream)) {
   TRY(orderUpload(src, stream));
-  return hipMemcpy2DAsync(dst, dstPitch, src, srcPitch, width, rows, kind, stream);
+  return hipMemcpy2DAsync(dst, dstPitch, src, srcPitch, width, rows, hipMemcpyDefault, stream);
 }
 
 FORWARD(hipMemsetAsync, (void* dst, int value, size_t size, hipStream_t stream),
