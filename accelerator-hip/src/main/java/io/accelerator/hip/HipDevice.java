@@ -53,7 +53,7 @@ record HipDevice(
         events,
         Optional.of(events),
         Optional.of(new HipPinning(context, pointers)),
-        Optional.of(new HipIpcMemory(context, pointers)),
+        Optional.of(new HipIpcMemory(context, context.driver(), pointers)),
         Optional.of(new HipInterop(context, captures)),
         pool,
         properties.has(Hip.DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE)

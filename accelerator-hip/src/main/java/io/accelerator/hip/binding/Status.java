@@ -45,10 +45,12 @@ public final class Status {
           .add(906, "hipErrorStreamCaptureImplicit", BUSY)
           .add(907, "hipErrorCapturedEvent", INVALID, "Record the event outside a graph capture.")
           .add(999, "hipErrorUnknown", DRIVER)
+          .adviseAfter(List.of("hipHostMalloc"), 2, "Close pinned buffers, or ask for less.")
           .adviseAfter(
-              List.of("hipHostMalloc", "hipHostRegister"),
-              2,
-              "Close pinned buffers and registrations, or raise the limit on locked memory.")
+              List.of("hipHostRegister"),
+              1,
+              "Register only writable memory that is not a file on disk. If it is that, close other"
+                  + " registrations, or raise the limit on locked memory.")
           .build();
 
   private Status() {}

@@ -5,6 +5,7 @@ import io.accelerator.model.AcceleratorException;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntSupplier;
 
 /**
  * Keeps calls off a stream that another library's graph capture has taken, where work would join
@@ -77,13 +78,13 @@ public final class CaptureGuard {
   void unwrap(DeviceContext context, long stream) {
     try {
       requireObservable(context, stream, "hipEventQuery");
-      recordings
-          .entrySet()
-          .removeIf(
-              recording ->
-                  recording.getValue() == stream
-                      && context.run(() -> context.driver().hipEventQuery(recording.getKey()))
-                          == Hip.SUCCESS);
+      // Each query runs under its entry's lock, since another thread may record or destroy the
+      // event.
+      for (long event : recordings.keySet()) {
+        IntSupplier query = () -> context.driver().hipEventQuery(event);
+        recordings.computeIfPresent(
+            event, (unused, on) -> on == stream && context.run(query) == Hip.SUCCESS ? null : on);
+      }
     } catch (AcceleratorException ignored) {
       // They cannot be asked about now, and stay pending.
     }

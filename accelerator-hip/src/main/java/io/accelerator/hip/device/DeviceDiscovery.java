@@ -17,9 +17,8 @@ public final class DeviceDiscovery {
   /** Finds at least one device, or throws with the reason. It adds to the backend's notes. */
   public static List<DeviceProperties> run(CallScope calls, String route, List<String> notes) {
     HipDriver driver = calls.driver();
-    String release =
-        DriverBinding.requireSupported(
-            calls.readInt("hipRuntimeGetVersion", driver::hipRuntimeGetVersion));
+    int version = calls.readInt("hipRuntimeGetVersion", driver::hipRuntimeGetVersion);
+    String release = DriverBinding.requireSupported(version);
     String runtime = "The runtime is " + release + ", reached through " + route + ".";
     notes.add(runtime);
     int count =
@@ -36,7 +35,7 @@ public final class DeviceDiscovery {
               return NativeScratch.getInt(out);
             });
     return IntStream.range(0, count)
-        .mapToObj(index -> DeviceProperties.describe(calls, index, notes))
+        .mapToObj(index -> DeviceProperties.describe(calls, version, index, notes))
         .toList();
   }
 }

@@ -13,10 +13,10 @@ import java.util.List;
 import java.util.function.LongToIntFunction;
 
 /** What the runtime says about a device. Its structure for that changes size, so it is not used. */
-public record DeviceProperties(CallScope calls, int index, DeviceInfo info) {
+public record DeviceProperties(CallScope calls, int runtimeVersion, int index, DeviceInfo info) {
   private static final int TEXT_BYTES = NativeScratch.SLOT_BYTES - 1;
 
-  static DeviceProperties describe(CallScope calls, int index, List<String> notes) {
+  static DeviceProperties describe(CallScope calls, int version, int index, List<String> notes) {
     HipDriver driver = calls.driver();
     String name =
         text(calls, "hipDeviceGetName", out -> driver.hipDeviceGetName(out, TEXT_BYTES, index));
@@ -34,11 +34,12 @@ public record DeviceProperties(CallScope calls, int index, DeviceInfo info) {
     }
     try {
       info =
-          Sysfs.locate(info, PciAddress.parse(new DeviceProperties(calls, index, info).pciText()));
+          Sysfs.locate(
+              info, PciAddress.parse(new DeviceProperties(calls, version, index, info).pciText()));
     } catch (IllegalArgumentException e) {
       notes.add("Device " + index + " has no PCI address: " + e.getMessage());
     }
-    return new DeviceProperties(calls, index, info);
+    return new DeviceProperties(calls, version, index, info);
   }
 
   private static String text(CallScope calls, String name, LongToIntFunction call) {

@@ -21,22 +21,16 @@ import java.util.concurrent.ConcurrentHashMap;
  * Shares whole allocations with other processes. A token is the runtime's handle and then the
  * buffer id, without which a later allocation at the same address could have the same token.
  */
-public final class HipIpcMemory implements IpcMemory {
+public record HipIpcMemory(DeviceContext context, HipDriver driver, PointerClassifier pointers)
+    implements IpcMemory {
   private static final int TOKEN_BYTES = Hip.IPC_HANDLE_SIZE + Long.BYTES;
   private static final String OPEN = "hipIpcOpenMemHandle";
 
-  private final DeviceContext context;
-  private final HipDriver driver;
-  private final PointerClassifier pointers;
+  /** The exporter's buffer id, or 0 if the token had none, and how often it is open. */
+  private record Mapping(long bufferId, int count) {}
 
-  /** How often each mapping is open. The runtime cannot tell one from this process's memory. */
-  private final Map<Long, Integer> mappings = new ConcurrentHashMap<>();
-
-  public HipIpcMemory(DeviceContext context, PointerClassifier pointers) {
-    this.context = context;
-    this.driver = context.driver();
-    this.pointers = pointers;
-  }
+  /** The process's mappings by address. The runtime cannot tell one from this process's memory. */
+  private static final Map<Long, Mapping> MAPPINGS = new ConcurrentHashMap<>();
 
   @Override
   public boolean canExport(long address) {
@@ -48,7 +42,7 @@ public final class HipIpcMemory implements IpcMemory {
         pointers.classify(address).equals(AddressInfo.onDevice(MemoryKind.DEVICE, context.index()));
     return pointers
         .allocationAt(address)
-        .filter(allocation -> isOurs && !mappings.containsKey(allocation.base()));
+        .filter(allocation -> isOurs && !MAPPINGS.containsKey(allocation.base()));
   }
 
   @Override
@@ -82,7 +76,8 @@ public final class HipIpcMemory implements IpcMemory {
           pointers
               .allocationAt(base)
               .orElseThrow(() -> context.tokenFailure(Hip.ERROR_NOT_FOUND, OPEN));
-      mappings.merge(base, 1, Integer::sum);
+      long id = ByteBuffer.wrap(Arrays.copyOf(handle, TOKEN_BYTES)).getLong(Hip.IPC_HANDLE_SIZE);
+      MAPPINGS.merge(base, new Mapping(id, 1), HipIpcMemory::reopen);
       return mapping;
     } catch (RuntimeException | Error e) {
       context.cleanUp("hipIpcCloseMemHandle", () -> driver.hipIpcCloseMemHandle(base));
@@ -90,10 +85,21 @@ public final class HipIpcMemory implements IpcMemory {
     }
   }
 
+  /** HIP 7 answers with an open mapping if the exporter's new memory has that one's address. */
+  private static Mapping reopen(Mapping open, Mapping again) {
+    if (open.bufferId != again.bufferId && open.bufferId != 0 && again.bufferId != 0) {
+      throw new AcceleratorException(
+          Kind.BUSY, "An older mapping is in the way. Close it, and try again.");
+    }
+    return new Mapping(Math.max(open.bufferId, again.bufferId), open.count + 1);
+  }
+
   @Override
   public void closeIpcHandle(long base) {
     context.call("hipIpcCloseMemHandle", () -> driver.hipIpcCloseMemHandle(base));
-    mappings.computeIfPresent(base, (unused, count) -> count == 1 ? null : count - 1);
+    MAPPINGS.computeIfPresent(
+        base,
+        (unused, open) -> open.count == 1 ? null : new Mapping(open.bufferId, open.count - 1));
   }
 
   @Override

@@ -176,6 +176,10 @@ public record HipStreams(
 
   /** Rows must lie in this device's memory, or in one pinned range. */
   private boolean canCopyAsRows(long address, AddressInfo what, long extent) {
+    // HIP 6.0 adds the offset within pinned or managed memory twice.
+    if (isHostBacked(what) && context.properties().runtimeVersion() < 60_100_000) {
+      return false;
+    }
     return what.isDevice()
         ? what.deviceIndex() == context.index()
         : pointers.bytesLeftAt(address) >= extent && what.kind() == MemoryKind.PINNED;

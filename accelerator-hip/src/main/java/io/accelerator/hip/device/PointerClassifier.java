@@ -80,10 +80,17 @@ public record PointerClassifier(CallScope calls) {
       return AddressInfo.HOST;
     }
     return switch (NativeScratch.getInt(slot + Structs.POINTER_TYPE)) {
-      case Hip.MEMORY_TYPE_HOST -> AddressInfo.PINNED;
+      case Hip.MEMORY_TYPE_HOST -> pinned(slot, address, device);
       case Hip.MEMORY_TYPE_MANAGED -> AddressInfo.onDevice(MemoryKind.MANAGED, device);
       default -> AddressInfo.onDevice(MemoryKind.DEVICE, device);
     };
+  }
+
+  /** A device may see registered memory at another address, which the CPU cannot use. */
+  private static AddressInfo pinned(long slot, long address, int device) {
+    long shift = address - NativeScratch.getLong(slot + Structs.POINTER_HOST);
+    NativeScratch.putLong(slot + BASE, NativeScratch.getLong(slot + BASE) + shift);
+    return shift == 0 ? AddressInfo.PINNED : AddressInfo.onDevice(MemoryKind.DEVICE, device);
   }
 
   private static int query(HipDriver driver, long slot, long address) {

@@ -29,12 +29,16 @@ class HeaderTest {
   private static final Pattern FROM_6_2 =
       Pattern.compile("VERSION_MAJOR (6\\s+#define HIP_VERSION_MINOR [2-9]|[7-9]|\\d\\d)");
 
-  private record Member(String struct, String name) {}
+  private record Member(String struct, String name, int bytes) {}
 
   private static final Map<String, Member> MEMBERS =
       Map.of(
-          "POINTER_TYPE", new Member("hipPointerAttribute_t", "type"),
-          "POINTER_DEVICE", new Member("hipPointerAttribute_t", "device"));
+          "POINTER_TYPE",
+          new Member("hipPointerAttribute_t", "type", 4),
+          "POINTER_DEVICE",
+          new Member("hipPointerAttribute_t", "device", 4),
+          "POINTER_HOST",
+          new Member("hipPointerAttribute_t", "hostPointer", 8));
 
   private CHeader header;
 
@@ -105,7 +109,7 @@ class HeaderTest {
       Member member = MEMBERS.get(offset.getName());
       checks.add(same("offsetof(%s, %s)".formatted(member.struct, member.name), offset.get(null)));
       checks.add(
-          same("sizeof(((%s *) 0)->%s)".formatted(member.struct, member.name), Integer.BYTES));
+          same("sizeof(((%s *) 0)->%s)".formatted(member.struct, member.name), member.bytes));
       checks.add(same("(sizeof(%s) <= %s)".formatted(member.struct, NativeScratch.SLOT_BYTES), 1));
     }
     checks.add(same("sizeof(hipUUID)", 16));
