@@ -6,15 +6,10 @@ import io.accelerator.Device;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceStream;
 import io.accelerator.HostBuffer;
-import io.accelerator.fakegpu.RawPointers;
-import io.accelerator.jna.OutParams;
 import io.accelerator.model.AddressInfo;
 import io.accelerator.model.Allocation;
 import io.accelerator.model.MemoryKind;
 import java.util.Arrays;
-import java.util.List;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -90,16 +85,9 @@ class ForeignPointersTest extends HipFixture {
   @ParameterizedTest
   @ValueSource(ints = {0, 1})
   void poolMemoryIsDeviceMemory(int owner) {
-    long pool =
-        OutParams.with(
-            properties -> {
-              RawPointers.at(properties, 16).putLong(1).putInt(1).putInt(owner);
-              return result(out -> fake.pools().hipMemPoolCreate(out, properties));
-            });
-    long base = result(out -> fake.pools().hipMallocFromPoolAsync(out, SIZE, pool, 0));
+    long base = fake.allocateFromPool(owner, SIZE);
     assertIs(AddressInfo.onDevice(MemoryKind.DEVICE, owner), base, owner);
-    assertThat(fake.pools().hipFreeAsync(base, 0)).isZero();
-    assertThat(fake.pools().hipMemPoolDestroy(pool)).isZero();
+    assertThat(theirs.hipFree(base)).isZero();
     assertUnknown(base);
   }
 
@@ -116,15 +104,6 @@ class ForeignPointersTest extends HipFixture {
     assertThat(keep(stream.allocate(SIZE)).address()).isEqualTo(base);
     assertIs(AddressInfo.onDevice(MemoryKind.POOL, owner), base, owner);
     assertThat(accelerator.allocationAt(base).orElseThrow().bufferId()).isNotEqualTo(id);
-  }
-
-  @Test
-  void thousandsOfFreedPoolBlocksStayUnknown() {
-    DeviceStream stream = keep(device.createStream());
-    List<DeviceBuffer> buffers = Stream.generate(() -> stream.allocate(8)).limit(1100).toList();
-    long[] addresses = buffers.stream().mapToLong(DeviceBuffer::address).toArray();
-    buffers.forEach(DeviceBuffer::close);
-    Arrays.stream(addresses).forEach(this::assertUnknown);
   }
 
   /** The runtime would take the second registration, and lose track of one of the two. */

@@ -119,7 +119,6 @@ class HipCaptureTest extends HipFixture {
     assertThat(capturing(handle, ask)).isEqualTo(INTACT);
   }
 
-  /** Freeing on the default stream would crash the runtime then. */
   @Test
   void whileABlockingStreamCapturesTheDefaultStreamCanBeAwaitedButTakesNoWork() {
     DeviceStream legacy = device.defaultStream();

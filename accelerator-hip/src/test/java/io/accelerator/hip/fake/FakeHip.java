@@ -32,10 +32,8 @@ public final class FakeHip extends FakeDriver {
 
   private final HipRelease release;
   private final FakeMemory memory = new FakeMemory(INSTANCES.incrementAndGet() << 40);
-  private final FakeHipHeaps heaps = new FakeHipHeaps(memory, work);
   private final FakeHipDevices devices;
   private final FakeHipCaptures captures = new FakeHipCaptures();
-  private final FakeHipPools pools;
   private final FakeHipStreams streams;
   private final FakeHipEvents events;
   private final List<String> crashes = new ArrayList<>();
@@ -43,21 +41,17 @@ public final class FakeHip extends FakeDriver {
   public FakeHip(HipRelease release) {
     this.release = release;
     devices = new FakeHipDevices(release);
-    streams = new FakeHipStreams(release, devices, captures, heaps, work);
-    events = new FakeHipEvents(release, devices, captures, streams, heaps, work);
-    FakeHipAllocator allocator =
-        new FakeHipAllocator(release, devices, captures, streams, heaps, memory);
-    pools = new FakeHipPools(release, captures, streams, heaps, allocator, memory);
+    streams = new FakeHipStreams(release, devices, captures, work);
+    events = new FakeHipEvents(release, devices, captures, streams, work);
     addParts(
         devices,
         captures,
         streams,
         events,
-        allocator,
-        pools,
+        new FakeHipAllocator(release, devices, captures, work, memory),
         new FakeHipPointers(release, memory),
         new FakeHipCopies(streams, memory, work),
-        new FakeHipIpc(release, devices, streams, memory));
+        new FakeHipIpc(release, devices, work, memory));
   }
 
   /** Returns a fake that, like the real runtime, also runs work that nobody waits for or polls. */
@@ -71,19 +65,12 @@ public final class FakeHip extends FakeDriver {
     return proxy(HipDriver.class);
   }
 
-  /** The functions that only other libraries call. */
-  public interface Pools {
-    int hipMemPoolCreate(long poolOut, long properties);
-
-    int hipMemPoolDestroy(long pool);
-
-    int hipMallocFromPoolAsync(long addressOut, long size, long pool, long stream);
-
-    int hipFreeAsync(long address, long stream);
-  }
-
-  public Pools pools() {
-    return proxy(Pools.class);
+  /** Allocates as another library's {@code hipMallocAsync} does. {@code hipFree} releases it. */
+  public long allocateFromPool(int device, long size) {
+    synchronized (lock) {
+      memory.charge(device, size);
+      return memory.allocate(Kind.POOL, size, device, false).base;
+    }
   }
 
   /** Each call overwrites the last error in 6. In 7 only a failure does. */
@@ -174,10 +161,7 @@ public final class FakeHip extends FakeDriver {
       return switch (type) {
         case STREAM -> count(streams.created.values(), stream -> stream.device == ordinal);
         case EVENT -> count(events.created.values(), event -> event.device == ordinal);
-        case MEMORY ->
-            count(
-                memory.regions.values(),
-                region -> region.ordinal == ordinal && !heaps.isCached(region));
+        case MEMORY -> count(memory.regions.values(), region -> region.ordinal == ordinal);
         case IPC_HANDLE ->
             count(
                 memory.regions.values(),
@@ -193,7 +177,6 @@ public final class FakeHip extends FakeDriver {
       work.advanceAll();
       List<String> left = new ArrayList<>(crashes);
       memory.regions.values().forEach(region -> left.add(region.kind + " memory"));
-      pools.created.keySet().forEach(handle -> left.add("pool"));
       streams.created.keySet().forEach(handle -> left.add("stream"));
       events.created.keySet().forEach(handle -> left.add("event"));
       return left;

@@ -4,6 +4,7 @@ import io.accelerator.fakegpu.FakeAllocation;
 import io.accelerator.fakegpu.FakeAllocation.Kind;
 import io.accelerator.fakegpu.FakeDriverError;
 import io.accelerator.fakegpu.FakeMemory;
+import io.accelerator.fakegpu.FakeScheduler;
 import io.accelerator.fakegpu.RawPointers;
 
 /** Plain allocations and registration. A release waits for the streams of the memory's device. */
@@ -14,22 +15,19 @@ final class FakeHipAllocator {
   private final HipRelease release;
   private final FakeHipDevices devices;
   private final FakeHipCaptures captures;
-  private final FakeHipStreams streams;
-  private final FakeHipHeaps heaps;
+  private final FakeScheduler work;
   private final FakeMemory memory;
 
   FakeHipAllocator(
       HipRelease release,
       FakeHipDevices devices,
       FakeHipCaptures captures,
-      FakeHipStreams streams,
-      FakeHipHeaps heaps,
+      FakeScheduler work,
       FakeMemory memory) {
     this.release = release;
     this.devices = devices;
     this.captures = captures;
-    this.streams = streams;
-    this.heaps = heaps;
+    this.work = work;
     this.memory = memory;
   }
 
@@ -79,7 +77,7 @@ final class FakeHipAllocator {
     free(address);
   }
 
-  void free(long address) {
+  private void free(long address) {
     if (address == 0) {
       return;
     }
@@ -88,15 +86,9 @@ final class FakeHipAllocator {
     RuntimeCrash.unless(
         region.base == address && region.kind != Kind.REGISTERED && region.kind != Kind.OPENED,
         "a free of what no allocation returned");
-    if (region.kind != Kind.POOL || release == HipRelease.HIP_6) {
-      streams.awaitDevice(region.ordinal);
-    }
-    if (region.kind == Kind.POOL) {
-      heaps.free(region, null);
-    } else {
-      memory.charge(region.ordinal, region.kind == Kind.DEVICE ? -region.size : 0);
-      memory.free(region);
-    }
+    work.awaitDevice(region.ordinal);
+    memory.charge(region.ordinal, region.onHost ? 0 : -region.size);
+    memory.free(region);
   }
 
   /** It looks for no overlap. A range inside another hides the rest of that one. */
@@ -116,7 +108,7 @@ final class FakeHipAllocator {
     RuntimeCrash.unless(
         region.base == address && region.kind == Kind.REGISTERED,
         "unregistering what is not the start of a registered range");
-    streams.awaitDevice(region.ordinal);
+    work.awaitDevice(region.ordinal);
     memory.regions.remove(address);
   }
 }

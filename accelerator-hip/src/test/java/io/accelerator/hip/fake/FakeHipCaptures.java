@@ -7,7 +7,6 @@ import io.accelerator.fakegpu.RawPointers;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntPredicate;
 
 /** Graph captures in global mode, and each thread's capture mode. */
 final class FakeHipCaptures {
@@ -55,13 +54,8 @@ final class FakeHipCaptures {
     return of(stream) != null && !of(stream).ruined;
   }
 
-  boolean any() {
-    return !open.isEmpty();
-  }
-
-  boolean anyOnABlockingStream(IntPredicate device) {
-    return open.keySet().stream()
-        .anyMatch(stream -> stream.blocking && isActive(stream) && device.test(stream.device));
+  boolean anyOnABlockingStream() {
+    return open.keySet().stream().anyMatch(stream -> stream.blocking && isActive(stream));
   }
 
   /** Returns whether work for a stream becomes a node of its graph, in place of running. */

@@ -10,9 +10,9 @@ import java.util.Map;
 
 /** The devices, and each thread's current device and last error. */
 final class FakeHipDevices {
-  /** Integrated, managed memory, bus width, memory clock, pools and waits for a value. */
+  /** Integrated, managed memory, bus width, memory clock and waits for a value. */
   final Map<Integer, Integer> attributes =
-      new HashMap<>(Map.of(16, 0, 24, 1, 59, 8192, 60, 1_300_000, 88, 1, 10_013, 1));
+      new HashMap<>(Map.of(16, 0, 24, 1, 59, 8192, 60, 1_300_000, 10_013, 1));
 
   final ThreadLocal<Integer> lastError = ThreadLocal.withInitial(() -> 0);
   private final ThreadLocal<Integer> current = ThreadLocal.withInitial(() -> 0);

@@ -36,7 +36,6 @@ final class FakeHipEvents {
   private final FakeHipDevices devices;
   private final FakeHipCaptures captures;
   private final FakeHipStreams streams;
-  private final FakeHipHeaps heaps;
   private final FakeScheduler work;
   private long nextHandle = 0x5b00_0000_0000L;
 
@@ -45,13 +44,11 @@ final class FakeHipEvents {
       FakeHipDevices devices,
       FakeHipCaptures captures,
       FakeHipStreams streams,
-      FakeHipHeaps heaps,
       FakeScheduler work) {
     this.release = release;
     this.devices = devices;
     this.captures = captures;
     this.streams = streams;
-    this.heaps = heaps;
     this.work = work;
   }
 
@@ -94,7 +91,6 @@ final class FakeHipEvents {
       event.capture.nodes++;
     } else {
       FakeDriverError.unless(!captures.isActive(event.stream), FakeHipCaptures.ISOLATION);
-      heaps.follow(stream, event.stream);
       stream.add(event.latest, () -> {});
     }
   }

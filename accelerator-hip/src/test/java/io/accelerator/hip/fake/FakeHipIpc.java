@@ -5,6 +5,7 @@ import io.accelerator.fakegpu.FakeAllocation.Kind;
 import io.accelerator.fakegpu.FakeDriverError;
 import io.accelerator.fakegpu.FakeIpcFile;
 import io.accelerator.fakegpu.FakeMemory;
+import io.accelerator.fakegpu.FakeScheduler;
 import io.accelerator.fakegpu.RawPointers;
 import io.accelerator.hip.binding.IpcToken;
 import java.nio.ByteBuffer;
@@ -27,14 +28,13 @@ final class FakeHipIpc {
   private final int processId = ThreadLocalRandom.current().nextInt(1, Integer.MAX_VALUE);
   private final HipRelease release;
   private final FakeHipDevices devices;
-  private final FakeHipStreams streams;
+  private final FakeScheduler work;
   private final FakeMemory memory;
 
-  FakeHipIpc(
-      HipRelease release, FakeHipDevices devices, FakeHipStreams streams, FakeMemory memory) {
+  FakeHipIpc(HipRelease release, FakeHipDevices devices, FakeScheduler work, FakeMemory memory) {
     this.release = release;
     this.devices = devices;
-    this.streams = streams;
+    this.work = work;
     this.memory = memory;
   }
 
@@ -83,7 +83,7 @@ final class FakeHipIpc {
   void hipIpcCloseMemHandle(long address) {
     FakeAllocation region = memory.at(address);
     FakeDriverError.unlessValid(region != null && region.kind == Kind.OPENED);
-    streams.awaitDevice(region.ordinal);
+    work.awaitDevice(region.ordinal);
     if (--region.opens == 0) {
       memory.free(region);
     }

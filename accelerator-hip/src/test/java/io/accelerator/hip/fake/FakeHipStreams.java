@@ -21,20 +21,14 @@ final class FakeHipStreams {
   private final HipRelease release;
   private final FakeHipDevices devices;
   private final FakeHipCaptures captures;
-  private final FakeHipHeaps heaps;
   private final FakeScheduler work;
   private long nextHandle = 0x5a00_0000_0000L;
 
   FakeHipStreams(
-      HipRelease release,
-      FakeHipDevices devices,
-      FakeHipCaptures captures,
-      FakeHipHeaps heaps,
-      FakeScheduler work) {
+      HipRelease release, FakeHipDevices devices, FakeHipCaptures captures, FakeScheduler work) {
     this.release = release;
     this.devices = devices;
     this.captures = captures;
-    this.heaps = heaps;
     this.work = work;
     defaults = List.of(work.new Queue(0, 0, true, false), work.new Queue(1, 1, true, false));
   }
@@ -73,11 +67,6 @@ final class FakeHipStreams {
     return captures.takes(stream) ? null : stream;
   }
 
-  void awaitDevice(int device) {
-    work.awaitDevice(device);
-    heaps.releaseFreed(device);
-  }
-
   void hipStreamCreateWithFlags(long out, int flags) {
     FakeDriverError.unlessValid(flags == 0 || flags == 1);
     created.put(++nextHandle, create(flags == 0));
@@ -101,23 +90,22 @@ final class FakeHipStreams {
   void hipStreamIsCapturing(long handle, long out) {
     Queue stream = checkedIn6(handle, CONTEXT_IS_DESTROYED);
     FakeDriverError.unless(
-        !stream.legacy || !captures.anyOnABlockingStream(device -> true), FakeHipCaptures.IMPLICIT);
+        !stream.legacy || !captures.anyOnABlockingStream(), FakeHipCaptures.IMPLICIT);
     RawPointers.putInt(out, captures.of(stream) == null ? 0 : captures.isActive(stream) ? 1 : 2);
   }
 
   /** Handle 0 also covers the device's blocking streams, and handle 1 does not. */
-  private FakeScheduler.Mark idle(long handle, Queue stream) {
+  private FakeScheduler.Mark idle(long handle) {
+    Queue stream = checkedIn6(handle, CONTEXT_IS_DESTROYED);
     captures.unsafeCallOn(stream);
     return handle == 0 ? stream.add(() -> {}) : stream.end();
   }
 
   void hipStreamQuery(long handle) {
-    work.poll(idle(handle, checkedIn6(handle, CONTEXT_IS_DESTROYED)));
+    work.poll(idle(handle));
   }
 
   void hipStreamSynchronize(long handle) {
-    Queue stream = checkedIn6(handle, CONTEXT_IS_DESTROYED);
-    work.await(idle(handle, stream));
-    heaps.releaseFreed(stream.device);
+    work.await(idle(handle));
   }
 }
