@@ -6,18 +6,23 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.accelerator.Accelerator;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceStream;
+import io.accelerator.HostBuffer;
 import io.accelerator.fixtures.DriverFunctions;
 import io.accelerator.fixtures.Interceptor;
 import io.accelerator.fixtures.Invocation;
 import io.accelerator.hip.binding.HipDriver;
 import io.accelerator.hip.fake.FakeHip;
 import io.accelerator.hip.fake.FakeHip.ThreadState;
+import io.accelerator.hip.fake.HipRelease;
 import io.accelerator.model.AcceleratorException;
 import io.accelerator.model.AcceleratorException.Kind;
 import io.accelerator.model.IpcHandle;
 import io.accelerator.spi.AcceleratorProvider;
+import io.accelerator.spi.Backend;
+import io.accelerator.spi.IpcMemory;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -33,7 +38,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Errors that the fake runtime is told to give. */
+/** Errors that the fake runtime is told to give, and calls that AMD's does not check. */
 class HipFaultsTest extends HipFixture {
   /** In AMD's source these fail only when the device is lost, and then so does everything. */
   private static final Set<String> ON_THE_THREAD =
@@ -172,6 +177,49 @@ class HipFaultsTest extends HipFixture {
     assertThat(theirs.hipStreamDestroy(gone)).isZero();
     fails(Kind.INVALID, () -> device.wrapStream(gone));
     assertThat(device.isLost()).isFalse();
+  }
+
+  /** Shows that the other tests would notice. */
+  @Test
+  void theFakeCrashesOnADestroyedStreamWhereTheRuntimeDoes() {
+    FakeHip doomed = new FakeHip(release);
+    HipDriver driver = doomed.driver();
+    long gone = result(out -> driver.hipStreamCreateWithFlags(out, 1));
+    assertThat(driver.hipStreamDestroy(gone)).isZero();
+    if (release == HipRelease.HIP_6) {
+      assertThat(driver.hipStreamQuery(gone)).isEqualTo(709);
+    } else {
+      assertThat(catchThrowable(() -> driver.hipStreamQuery(gone))).hasMessageContaining("crash");
+      assertThat(doomed.leftovers()).singleElement().asString().contains("destroyed stream");
+    }
+  }
+
+  /** The runtime never writes the last bytes of a handle, which other processes get to see. */
+  @Test
+  void anExportedHandleHasNoStrayBytesAndItsExporterCannotOpenIt() {
+    IpcHandle handle = keep(device.allocate(KIB)).ipcHandle();
+    assertThat(Arrays.copyOfRange(handle.nativeBytes(), 56, 64)).containsOnly(0);
+    Backend backend = keep(new FakeHipProvider(fake).open(accelerator.settings()));
+    IpcMemory ipc = backend.devices().get(0).ipcMemory().orElseThrow();
+    assertThat(fails(Kind.INVALID, () -> ipc.openIpcHandle(handle.nativeBytes())).nativeCode())
+        .isEqualTo(201);
+  }
+
+  /** The runtime reads a source that starts in pageable memory at once, ahead of earlier work. */
+  @Test
+  void anUploadSeesWhatEarlierWorkWritesIntoItsSource() {
+    HostBuffer whole = keep(accelerator.allocateHost(2));
+    HostBuffer tail = keep(device.register(whole.slice(1, 1)));
+    DeviceBuffer buffer = keep(device.allocate(2));
+    DeviceStream stream = keep(device.createStream());
+    whole.fill((byte) 0);
+    stream.fill(buffer, (byte) 7);
+    stream.copy(buffer.slice(0, 1), tail);
+    stream.copy(whole, buffer);
+    stream.synchronize();
+    byte[] read = new byte[2];
+    buffer.copyTo(read);
+    assertThat(read).containsExactly(0, 7);
   }
 
   /** The runtime crashes when it is asked for the device of {@code hipStreamLegacy}. */
