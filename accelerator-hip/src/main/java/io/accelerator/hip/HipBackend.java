@@ -10,6 +10,7 @@ import io.accelerator.model.AddressInfo;
 import io.accelerator.model.Allocation;
 import io.accelerator.spi.Backend;
 import io.accelerator.spi.DeviceBackend;
+import io.accelerator.spi.Settings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -26,20 +27,20 @@ final class HipBackend implements Backend {
   private final PointerClassifier pointers;
   private final List<HipDevice> devices = new ArrayList<>();
 
-  private HipBackend(HipDriver driver, String route) {
+  private HipBackend(HipDriver driver, String route, Settings settings) {
     calls = new CallScope(driver);
     pointers = new PointerClassifier(calls);
     CaptureGuard captures = new CaptureGuard();
     notes.add(EXPERIMENTAL);
     for (DeviceProperties device : DeviceDiscovery.run(calls, route, notes)) {
-      devices.add(HipDevice.of(device, pointers, captures));
+      devices.add(HipDevice.of(device, pointers, captures, settings.get(HipSettings.POOL_CACHE)));
     }
     notes.add(HOW_TO_TEST);
   }
 
   /** Lists the devices. {@code route} says how they are reached, in words that follow "through". */
-  static HipBackend open(HipDriver driver, String route) {
-    return new HipBackend(driver, route);
+  static HipBackend open(HipDriver driver, String route, Settings settings) {
+    return new HipBackend(driver, route, settings);
   }
 
   @Override

@@ -41,10 +41,13 @@ record HipDevice(
     implements DeviceBackend {
 
   static HipDevice of(
-      DeviceProperties properties, PointerClassifier pointers, CaptureGuard captures) {
+      DeviceProperties properties,
+      PointerClassifier pointers,
+      CaptureGuard captures,
+      long poolCache) {
     DeviceContext context = new DeviceContext(properties);
     HipEvents events = new HipEvents(context, captures);
-    StreamOrderedPool pool = new StreamOrderedPool(events);
+    StreamOrderedPool pool = new StreamOrderedPool(events, poolCache);
     HipMemory memory = HipMemory.of(context, pool);
     return new HipDevice(
         properties.info(),

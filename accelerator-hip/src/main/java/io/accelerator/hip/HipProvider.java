@@ -44,7 +44,7 @@ public final class HipProvider implements AcceleratorProvider {
 
   @Override
   public List<Setting<?>> settings() {
-    return List.of(HipSettings.LIBRARY);
+    return List.of(HipSettings.LIBRARY, HipSettings.POOL_CACHE);
   }
 
   /** There is always a reason not to try it unasked. */
@@ -67,7 +67,7 @@ public final class HipProvider implements AcceleratorProvider {
         settings.isSet(HipSettings.LIBRARY)
             ? DriverLibrary.loadNamed(HipSettings.LIBRARY, settings, REMEDY)
             : DriverLibrary.load(findLibrary(), REMEDY);
-    return HipBackend.open(DriverBinding.bind(library, Binding.AUTO), library.name());
+    return HipBackend.open(DriverBinding.bind(library, Binding.AUTO), library.name(), settings);
   }
 
   /** ROCm's own folder is often not on the library path. */

@@ -25,6 +25,6 @@ public final class FakeHipProvider extends FakeProvider {
   }
 
   private FakeHipProvider(HipDriver driver, FakeHip probed) {
-    super(new HipProvider(), settings -> HipBackend.open(driver, "a fake"), probed);
+    super(new HipProvider(), settings -> HipBackend.open(driver, "a fake", settings), probed);
   }
 }

@@ -2,11 +2,13 @@ package io.accelerator.hip;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.accelerator.Accelerator;
 import io.accelerator.DeviceBuffer;
 import io.accelerator.DeviceStream;
 import io.accelerator.HostBuffer;
 import io.accelerator.fakegpu.FakeMemory;
 import io.accelerator.fakegpu.RawPointers;
+import io.accelerator.internal.util.Poll;
 import io.accelerator.model.AcceleratorException.Kind;
 import io.accelerator.model.AddressInfo;
 import io.accelerator.model.MemoryKind;
@@ -14,6 +16,7 @@ import io.accelerator.spi.DeviceBackend;
 import io.accelerator.spi.OrderedMemory;
 import io.accelerator.spi.Probes;
 import io.accelerator.spi.Streams;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -60,6 +63,22 @@ class HipPoolTest extends HipFixture {
     assertThat(RawPointers.at(pinned.address(), 1).get()).isZero();
     stream.synchronize();
     assertThat(RawPointers.at(pinned.address(), 1).get()).isEqualTo((byte) 3);
+  }
+
+  @Test
+  void aCacheThatPassesItsLimitIsEmptiedWithNoFurtherCall() throws InterruptedException {
+    Accelerator limited =
+        keep(
+            Accelerator.builder()
+                .provider(new FakeHipProvider(fake))
+                .set(HipSettings.POOL_CACHE.key(), "1m")
+                .open());
+    DeviceStream stream = keep(limited.device(0).createStream());
+    long before = device.freeMemory();
+    stream.allocate(1 << 20).close();
+    assertThat(device.freeMemory()).isLessThan(before);
+    stream.allocate(1).close();
+    assertThat(Poll.until(() -> device.freeMemory() == before, Duration.ofSeconds(30))).isTrue();
   }
 
   @Test

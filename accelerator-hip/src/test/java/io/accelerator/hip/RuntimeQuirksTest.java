@@ -3,6 +3,7 @@ package io.accelerator.hip;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.accelerator.DeviceBuffer;
+import io.accelerator.fakegpu.FakeDriver;
 import io.accelerator.fixtures.Interceptor;
 import io.accelerator.hip.binding.HipDriver;
 import io.accelerator.hip.fake.FakeHip;
@@ -25,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Answers of the runtime that only some releases, machines or races give. */
 class RuntimeQuirksTest extends HipFixture {
   private Backend backendOn(HipDriver driver) {
-    return keep(HipBackend.open(driver, "a fake"));
+    return keep(HipBackend.open(driver, "a fake", accelerator.settings()));
   }
 
   @ParameterizedTest
@@ -79,6 +80,22 @@ class RuntimeQuirksTest extends HipFixture {
     ipc.closeIpcHandle(base);
     assertThat(accelerator.checkAddress(base)).isEqualTo(AddressInfo.HOST);
     ipc.closeIpcHandle(ipc.openIpcHandle(newer).base());
+  }
+
+  @Test
+  void aStreamThatIsUnwrappedDuringItsCaptureStaysGuarded() {
+    DeviceBackend gpu = backendOn(theirs).devices().get(0);
+    Interop interop = gpu.interop().orElseThrow();
+    long stream = interop.wrapStream(theirStream(false));
+    long event = gpu.events().createEvent(Set.of());
+    keep(() -> gpu.events().destroyEvent(event));
+    gpu.events().recordEvent(event, stream);
+    gpu.streams().syncStream(stream);
+    fake.beginCapture(stream);
+    interop.unwrapStream(stream);
+    fails(Kind.BUSY, () -> gpu.events().queryEvent(event));
+    assertThat(fake.endCapture(stream)).isEqualTo(new FakeDriver.Graph(0, 0));
+    assertThat(gpu.events().queryEvent(event)).isTrue();
   }
 
   @Test

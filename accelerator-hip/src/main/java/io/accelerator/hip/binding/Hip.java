@@ -12,6 +12,7 @@ public final class Hip {
   public static final int ERROR_NO_DEVICE = 100;
   public static final int ERROR_NOT_FOUND = 500;
   public static final int ERROR_NOT_READY = 600;
+  public static final int ERROR_CONTEXT_IS_DESTROYED = 709;
   public static final int ERROR_HOST_MEMORY_ALREADY_REGISTERED = 712;
   public static final int ERROR_NOT_SUPPORTED = 801;
   public static final int ERROR_STREAM_CAPTURE_UNSUPPORTED = 900;

@@ -22,7 +22,7 @@ public record CallScope(HipDriver driver) {
   /** Stands for the device of a call that needs none, and that no graph capture forbids. */
   static final int NO_DEVICE = -1;
 
-  private static final Executor HELPERS = new ElasticPool("accelerator-hip", 16);
+  static final Executor HELPERS = new ElasticPool("accelerator-hip", 16);
 
   /**
    * Returns a call's status. Nothing can set the last error, and HIP 6 overwrites it in every call

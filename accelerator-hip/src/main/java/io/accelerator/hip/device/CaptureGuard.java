@@ -47,10 +47,18 @@ public final class CaptureGuard {
   /** Returns false if an event is known to be done, and throws if its stream is capturing. */
   boolean mayBePending(DeviceContext context, long event, String call) {
     Long stream = recordings.get(event);
-    if (stream != null) {
-      requireObservable(context, stream, call);
+    if (stream == null) {
+      return sharedEvents.contains(event);
     }
-    return stream != null || sharedEvents.contains(event);
+    try {
+      requireObservable(context, stream, call);
+      return true;
+    } catch (AcceleratorException e) {
+      if (e.nativeCode() == Hip.ERROR_CONTEXT_IS_DESTROYED) {
+        return false; // The stream's owner has destroyed it, which waits for its work.
+      }
+      throw e;
+    }
   }
 
   void noteRecording(long event, long stream) {
@@ -85,10 +93,10 @@ public final class CaptureGuard {
         recordings.computeIfPresent(
             event, (unused, on) -> on == stream && context.run(query) == Hip.SUCCESS ? null : on);
       }
+      sharedStreams.computeIfPresent(stream, (unused, count) -> count == 1 ? null : count - 1);
     } catch (AcceleratorException ignored) {
-      // They cannot be asked about now, and stay pending.
+      // They cannot be asked about now. They stay pending, and the stream stays guarded.
     }
-    sharedStreams.computeIfPresent(stream, (unused, count) -> count == 1 ? null : count - 1);
   }
 
   /** Forgets a stream whose work has ended. */

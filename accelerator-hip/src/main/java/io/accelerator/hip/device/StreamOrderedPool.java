@@ -10,7 +10,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongToIntFunction;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +40,12 @@ public final class StreamOrderedPool implements OrderedMemory {
   /** The freed blocks of each size, the latest first. */
   private final Map<Long, Deque<Block>> idle = new HashMap<>();
 
-  public StreamOrderedPool(HipEvents events) {
+  private final long cacheBytes;
+  private long idleBytes;
+  private volatile CompletableFuture<?> backgroundDrop = CompletableFuture.completedFuture(null);
+
+  public StreamOrderedPool(HipEvents events, long cacheBytes) {
+    this.cacheBytes = cacheBytes;
     this.events = events;
     this.context = events.context();
   }
@@ -56,18 +63,19 @@ public final class StreamOrderedPool implements OrderedMemory {
     return address;
   }
 
-  /** Takes a block that this stream has freed, or else one whose free has run. */
+  /** Takes a block that this stream has freed, or else the oldest if its free has run. */
   private synchronized @Nullable Block takeIdle(long stream, long bytes) {
     Deque<Block> sameSize = idle.getOrDefault(bytes, new ArrayDeque<>(0));
     Block block =
         sameSize.stream()
             .filter(freed -> freed.stream == stream)
             .findFirst()
-            .or(() -> sameSize.stream().filter(this::isUnused).findFirst())
+            .or(() -> Optional.ofNullable(sameSize.peekLast()).filter(this::isUnused))
             .orElse(null);
     if (block != null) {
       events.waitEvent(block.event, stream); // An equal handle may be that of a later stream.
       sameSize.remove(block);
+      idleBytes -= bytes;
     }
     return block;
   }
@@ -94,10 +102,11 @@ public final class StreamOrderedPool implements OrderedMemory {
     try {
       return context.create(name, call);
     } catch (AcceleratorException e) {
-      if (e.kind() == Kind.OUT_OF_MEMORY && dropCache()) {
-        return context.create(name, call);
+      if (e.kind() != Kind.OUT_OF_MEMORY) {
+        throw e;
       }
-      throw e;
+      dropCache();
+      return context.create(name, call);
     }
   }
 
@@ -111,6 +120,14 @@ public final class StreamOrderedPool implements OrderedMemory {
     block.stream = stream;
     PoolBlocks.use(address, 0);
     idle.computeIfAbsent(block.bytes, unused -> new ArrayDeque<>()).addFirst(block);
+    idleBytes += block.bytes;
+    if (idleBytes > cacheBytes && backgroundDrop.isDone()) {
+      try {
+        backgroundDrop = CompletableFuture.runAsync(this::dropIdle, CallScope.HELPERS);
+      } catch (OutOfMemoryError noThread) {
+        // The free is queued, so it must not be reported as failed. The next one tries again.
+      }
+    }
   }
 
   /** Frees a block at once, which waits for the device. If that fails, the block stays. */
@@ -127,15 +144,20 @@ public final class StreamOrderedPool implements OrderedMemory {
     events.destroyQuietly(block.event);
   }
 
-  /** Frees the idle blocks, which waits for the device. Returns whether there were any. */
-  boolean dropCache() {
+  /** Frees the idle blocks. If there are any, that waits for the device. */
+  void dropCache() {
+    backgroundDrop.join();
+    dropIdle();
+  }
+
+  private void dropIdle() {
     List<Block> dropped;
     synchronized (this) {
       dropped = idle.values().stream().flatMap(Deque::stream).toList();
       idle.clear();
+      idleBytes = 0;
     }
     dropped.forEach(block -> freeQuietly(block.address));
-    return !dropped.isEmpty();
   }
 
   void freeQuietly(long address) {
@@ -147,8 +169,8 @@ public final class StreamOrderedPool implements OrderedMemory {
     }
   }
 
-  public synchronized void close() {
-    idle.clear();
+  public void close() {
+    dropCache();
     blocks.keySet().forEach(this::freeQuietly);
   }
 }
