@@ -33,7 +33,6 @@ public final class Hip {
   public static final int HOST_MALLOC_PORTABLE = 1;
   public static final int HOST_MALLOC_MAPPED = 2;
   public static final int HOST_REGISTER_PORTABLE = 1;
-  public static final int HOST_REGISTER_READ_ONLY = 8;
   public static final int IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1;
   public static final int IPC_HANDLE_SIZE = 64;
 

@@ -17,6 +17,13 @@ import java.util.function.LongToIntFunction;
 /**
  * Makes runtime calls, and leaves the calling thread's current device, capture mode and last error
  * as they were. All three belong to the OS thread, so a call must not park a virtual thread.
+ *
+ * <ol>
+ *   <li>{@link #run} chooses the thread: this one, unless it has an unread error.
+ *   <li>If the call is for a device, that is made current and the capture mode relaxed.
+ *   <li>The call is made, and both are restored.
+ *   <li>If it failed, that is cleared from the last error.
+ * </ol>
  */
 public record CallScope(HipDriver driver) {
   /** Stands for the device of a call that needs none, and that no graph capture forbids. */
@@ -30,25 +37,27 @@ public record CallScope(HipDriver driver) {
    */
   int run(int device, DriverCall.Binary<HipDriver> call, long first, long second) {
     if (driver.hipPeekAtLastError() == Hip.SUCCESS) {
-      return runHere(device, call, first, second);
+      return runOnThisThread(device, call, first, second);
     }
     try {
-      return CompletableFuture.supplyAsync(() -> runHere(device, call, first, second), HELPERS)
+      return CompletableFuture.supplyAsync(
+              () -> runOnThisThread(device, call, first, second), HELPERS)
           .join();
     } catch (CompletionException e) {
       throw Threads.rethrow(Objects.requireNonNull(e.getCause()));
     }
   }
 
-  private int runHere(int device, DriverCall.Binary<HipDriver> call, long first, long second) {
-    return forget(
+  private int runOnThisThread(
+      int device, DriverCall.Binary<HipDriver> call, long first, long second) {
+    return clearIfFailed(
         device == NO_DEVICE
             ? call.invoke(driver, first, second)
-            : runOn(device, call, first, second));
+            : runWithDeviceCurrent(device, call, first, second));
   }
 
-  /** Takes our own failure out of the thread's last error. */
-  int forget(int status) {
+  /** Takes our own failure out of the thread's last error, and returns the status. */
+  int clearIfFailed(int status) {
     if (status != Hip.SUCCESS) {
       driver.hipGetLastError();
     }
@@ -56,7 +65,8 @@ public record CallScope(HipDriver driver) {
   }
 
   /** Unless the mode is relaxed, an allocation, free or wait ruins a capture on any thread. */
-  private int runOn(int device, DriverCall.Binary<HipDriver> call, long first, long second) {
+  private int runWithDeviceCurrent(
+      int device, DriverCall.Binary<HipDriver> call, long first, long second) {
     long slot = NativeScratch.claim();
     long mode = slot + Integer.BYTES;
     int previous = device;
@@ -74,10 +84,10 @@ public record CallScope(HipDriver driver) {
     } finally {
       // These fail only on a lost device, which the next call reports.
       if (NativeScratch.getInt(mode) != Hip.STREAM_CAPTURE_MODE_RELAXED) {
-        forget(driver.hipThreadExchangeStreamCaptureMode(mode));
+        clearIfFailed(driver.hipThreadExchangeStreamCaptureMode(mode));
       }
       if (previous != device) {
-        forget(driver.hipSetDevice(previous));
+        clearIfFailed(driver.hipSetDevice(previous));
       }
       NativeScratch.release(slot);
     }
@@ -94,6 +104,7 @@ public record CallScope(HipDriver driver) {
 
   /** Only the calling thread can ask, so on HIP 6 this clears its last error. */
   public int currentDevice() {
-    return OutParams.readInt(Status.TABLE, "hipGetDevice", out -> forget(driver.hipGetDevice(out)));
+    return OutParams.readInt(
+        Status.TABLE, "hipGetDevice", out -> clearIfFailed(driver.hipGetDevice(out)));
   }
 }

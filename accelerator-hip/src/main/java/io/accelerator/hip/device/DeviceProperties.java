@@ -33,9 +33,7 @@ public record DeviceProperties(CallScope calls, int runtimeVersion, int index, D
       info = info.withUuid("GPU-" + uuid);
     }
     try {
-      info =
-          Sysfs.locate(
-              info, PciAddress.parse(new DeviceProperties(calls, version, index, info).pciText()));
+      info = Sysfs.locate(info, PciAddress.parse(pciText(calls, index)));
     } catch (IllegalArgumentException e) {
       notes.add("Device " + index + " has no PCI address: " + e.getMessage());
     }
@@ -51,6 +49,10 @@ public record DeviceProperties(CallScope calls, int runtimeVersion, int index, D
   }
 
   public String pciText() {
+    return pciText(calls, index);
+  }
+
+  private static String pciText(CallScope calls, int index) {
     return text(
         calls,
         "hipDeviceGetPCIBusId",

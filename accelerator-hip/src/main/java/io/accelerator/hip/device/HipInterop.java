@@ -54,11 +54,12 @@ public record HipInterop(DeviceContext context, CaptureGuard captures) implement
   public <T> T callCurrent(Supplier<T> action) {
     CallScope calls = context.properties().calls();
     int previous = calls.currentDevice();
-    context.check(calls.forget(context.driver().hipSetDevice(context.index())), "hipSetDevice");
+    context.check(
+        calls.clearIfFailed(context.driver().hipSetDevice(context.index())), "hipSetDevice");
     try {
       return action.get();
     } finally {
-      calls.forget(context.driver().hipSetDevice(previous));
+      calls.clearIfFailed(context.driver().hipSetDevice(previous));
     }
   }
 }

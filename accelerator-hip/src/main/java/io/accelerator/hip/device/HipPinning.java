@@ -20,20 +20,15 @@ public record HipPinning(DeviceContext context, PointerClassifier pointers) impl
           return false;
         }
       }
-      int status = register(address, size, Hip.HOST_REGISTER_PORTABLE);
-      // Tried last, since other code may copy into pages that only this caller treats as read-only.
-      if (status == Hip.ERROR_INVALID_VALUE && readOnly) {
-        status = register(address, size, Hip.HOST_REGISTER_PORTABLE | Hip.HOST_REGISTER_READ_ONLY);
-      }
+      // The runtime has no working flag for read-only pages.
+      int status =
+          context.run(
+              () -> context.driver().hipHostRegister(address, size, Hip.HOST_REGISTER_PORTABLE));
       if (status != Hip.ERROR_HOST_MEMORY_ALREADY_REGISTERED) {
         context.check(status, "hipHostRegister");
       }
       return status == Hip.SUCCESS;
     }
-  }
-
-  private int register(long address, long size, int flags) {
-    return context.run(() -> context.driver().hipHostRegister(address, size, flags));
   }
 
   @Override

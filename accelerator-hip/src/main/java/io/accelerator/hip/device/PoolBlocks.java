@@ -1,8 +1,7 @@
 package io.accelerator.hip.device;
 
-import java.util.Arrays;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,12 +10,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class PoolBlocks {
   /** A size of 0 marks a block that has been freed. */
-  record Use(long size, long bufferId) {}
+  record Use(long block, long size, long bufferId) {}
 
-  private static final Map<long[], Use> IN_USE = new TreeMap<>(Arrays::compare);
-
-  /** A key that is reused, so that a look-up allocates nothing. */
-  private static final long[] PROBE = new long[1];
+  /** Sorted by address. A map would box its key, and {@code checkAddr} must not allocate. */
+  private static final List<Use> USES = new ArrayList<>();
 
   /** The runtime's own ids have 32 bits. */
   private static long lastId = 1L << 32;
@@ -25,15 +22,37 @@ final class PoolBlocks {
 
   /** Returns null unless a block starts at this address. */
   static synchronized @Nullable Use inUse(long block) {
-    PROBE[0] = block;
-    return IN_USE.get(PROBE);
+    int at = position(block);
+    return at < USES.size() && USES.get(at).block == block ? USES.get(at) : null;
   }
 
   static synchronized void use(long block, long size) {
-    IN_USE.put(new long[] {block}, new Use(size, ++lastId));
+    Use use = new Use(block, size, ++lastId);
+    if (inUse(block) == null) {
+      USES.add(position(block), use);
+    } else {
+      USES.set(position(block), use);
+    }
   }
 
   static synchronized void remove(long block) {
-    IN_USE.remove(new long[] {block});
+    if (inUse(block) != null) {
+      USES.remove(position(block));
+    }
+  }
+
+  /** Returns the index of the first block at or above an address. */
+  private static int position(long address) {
+    int low = 0;
+    int high = USES.size();
+    while (low < high) {
+      int middle = (low + high) >>> 1;
+      if (USES.get(middle).block < address) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
   }
 }

@@ -27,9 +27,7 @@ public final class StreamOrderedPool implements OrderedMemory {
     long address;
     long bytes;
 
-    /** The stream of its latest free, and an event recorded there. */
-    long stream;
-
+    /** Recorded at its latest free. */
     long event;
   }
 
@@ -37,8 +35,8 @@ public final class StreamOrderedPool implements OrderedMemory {
   private final DeviceContext context;
   private final Map<Long, Block> blocks = new ConcurrentHashMap<>();
 
-  /** The freed blocks of each size, the latest first. */
-  private final Map<Long, Deque<Block>> idle = new HashMap<>();
+  /** The freed blocks by size and by the stream that freed them, oldest first. None is empty. */
+  private final Map<Long, Map<Long, Deque<Block>>> idle = new HashMap<>();
 
   private final long cacheBytes;
   private long idleBytes;
@@ -63,21 +61,26 @@ public final class StreamOrderedPool implements OrderedMemory {
     return address;
   }
 
-  /** Takes a block that this stream has freed, or else the oldest if its free has run. */
+  /** Takes a block that this stream has freed, or else another's oldest if its free has run. */
   private synchronized @Nullable Block takeIdle(long stream, long bytes) {
-    Deque<Block> sameSize = idle.getOrDefault(bytes, new ArrayDeque<>(0));
-    Block block =
-        sameSize.stream()
-            .filter(freed -> freed.stream == stream)
-            .findFirst()
-            .or(() -> Optional.ofNullable(sameSize.peekLast()).filter(this::isUnused))
-            .orElse(null);
-    if (block != null) {
-      events.waitEvent(block.event, stream); // An equal handle may be that of a later stream.
-      sameSize.remove(block);
-      idleBytes -= bytes;
+    Map<Long, Deque<Block>> byStream = idle.getOrDefault(bytes, Map.of());
+    Optional<Long> source =
+        byStream.containsKey(stream)
+            ? Optional.of(stream)
+            : byStream.entrySet().stream()
+                .filter(other -> isUnused(other.getValue().getFirst()))
+                .map(Map.Entry::getKey)
+                .findFirst();
+    if (source.isEmpty()) {
+      return null;
     }
-    return block;
+    Deque<Block> freed = Objects.requireNonNull(byStream.get(source.get()));
+    events.waitEvent(freed.getFirst().event, stream); // An equal handle may be a later stream's.
+    if (freed.size() == 1) {
+      byStream.remove(source.get());
+    }
+    idleBytes -= bytes;
+    return freed.removeFirst();
   }
 
   private boolean isUnused(Block block) {
@@ -117,9 +120,10 @@ public final class StreamOrderedPool implements OrderedMemory {
       block.event = events.createEvent(Set.of());
     }
     events.recordEvent(block.event, stream);
-    block.stream = stream;
     PoolBlocks.use(address, 0);
-    idle.computeIfAbsent(block.bytes, unused -> new ArrayDeque<>()).addFirst(block);
+    idle.computeIfAbsent(block.bytes, unused -> new HashMap<>())
+        .computeIfAbsent(stream, unused -> new ArrayDeque<>())
+        .addLast(block);
     idleBytes += block.bytes;
     if (idleBytes > cacheBytes && backgroundDrop.isDone()) {
       try {
@@ -153,7 +157,11 @@ public final class StreamOrderedPool implements OrderedMemory {
   private void dropIdle() {
     List<Block> dropped;
     synchronized (this) {
-      dropped = idle.values().stream().flatMap(Deque::stream).toList();
+      dropped =
+          idle.values().stream()
+              .flatMap(byStream -> byStream.values().stream())
+              .flatMap(Deque::stream)
+              .toList();
       idle.clear();
       idleBytes = 0;
     }
