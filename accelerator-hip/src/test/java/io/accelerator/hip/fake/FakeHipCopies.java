@@ -48,10 +48,13 @@ final class FakeHipCopies {
     return new Rows(region, address, pitch);
   }
 
-  /** Returns where the first byte really is. It faults if the memory was released meanwhile. */
+  /**
+   * Returns where the first byte really is. It faults if the memory was freed meanwhile. A queued
+   * command holds a reference to a registration, so unregistering does not affect it.
+   */
   private long resolve(Rows side) {
     FakeAllocation region = side.region();
-    if (region == null) {
+    if (region == null || region.kind == FakeAllocation.Kind.REGISTERED) {
       return side.address();
     }
     FakeDriverError.unlessValid(region.equals(memory.regions.get(region.base)));
