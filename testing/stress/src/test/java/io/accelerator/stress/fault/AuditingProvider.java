@@ -148,6 +148,7 @@ final class AuditingProvider extends InterceptingProvider {
       String message = String.valueOf(e.getMessage());
       if (!invocation.name().equals("callCurrent")
           && !message.startsWith("The exporter of")
+          && !message.contains("its exporter has released it")
           && !message.startsWith("The IPC handle names nothing")) {
         synchronized (tracker) {
           tracker.violations.add(new AssertionError("The provider refused: " + e, e));
