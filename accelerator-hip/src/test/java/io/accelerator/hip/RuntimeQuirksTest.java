@@ -17,7 +17,9 @@ import io.accelerator.spi.Interop;
 import io.accelerator.spi.IpcMemory;
 import io.accelerator.spi.Probes;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,6 +45,37 @@ class RuntimeQuirksTest extends HipFixture {
                 .tryCopyRows(stream, plain, onDevice, 8, pinned + 16, AddressInfo.PINNED, 8, 4, 2))
         .isEqualTo(accepted);
     gpu.streams().syncStream(stream);
+  }
+
+  /** A query reads the event's stream, and HIP 7 does not check that it still exists. */
+  @Test
+  void aStreamOutlivesAQueryOfItsEvent() throws InterruptedException {
+    AtomicReference<Thread> destroyer = new AtomicReference<>();
+    List<String> calls = new CopyOnWriteArrayList<>();
+    Interceptor destroyingDuringQuery =
+        call -> {
+          if (call.name().equals("hipEventQuery")) {
+            Thread other = destroyer.get();
+            other.start();
+            Poll.until(() -> !other.isAlive() || other.getState() == Thread.State.WAITING);
+          }
+          calls.add(call.name());
+          return call.proceed();
+        };
+    DeviceBackend gpu =
+        backendOn(Interceptor.around(HipDriver.class, theirs, destroyingDuringQuery))
+            .devices()
+            .get(0);
+    long stream = gpu.streams().createStream(Set.of());
+    long event = gpu.events().createEvent(Set.of());
+    gpu.events().recordEvent(event, stream);
+    gpu.streams().syncStream(stream);
+    destroyer.set(new Thread(() -> gpu.streams().destroyStream(stream)));
+
+    assertThat(gpu.events().queryEvent(event)).isTrue();
+    destroyer.get().join();
+    gpu.events().destroyEvent(event);
+    assertThat(calls).containsSubsequence("hipEventQuery", "hipStreamDestroy");
   }
 
   /** The runtime answers for the alias as for the host's address. */

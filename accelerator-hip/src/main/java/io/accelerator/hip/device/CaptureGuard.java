@@ -5,6 +5,9 @@ import io.accelerator.model.AcceleratorException;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntSupplier;
 
 /**
@@ -23,6 +26,9 @@ public final class CaptureGuard {
 
   /** The events that other code may record. */
   private final Set<Long> sharedEvents = ConcurrentHashMap.newKeySet();
+
+  /** Calls on events share it, so that no stream that they read is let go in the meantime. */
+  private final ReadWriteLock streamLifetimes = new ReentrantReadWriteLock();
 
   /** Throws {@code BUSY} unless a stream can be used now. */
   void requireFree(DeviceContext context, long stream, String call) {
@@ -44,8 +50,20 @@ public final class CaptureGuard {
     }
   }
 
-  /** Returns false if an event is known to be done, and throws if its stream is capturing. */
-  boolean mayBePending(DeviceContext context, long event, String call) {
+  /**
+   * Returns true if an event is known to be done, and otherwise makes a call on it and returns its
+   * result. It throws if the event's stream is capturing.
+   */
+  boolean isDoneOr(DeviceContext context, long event, String name, BooleanSupplier call) {
+    streamLifetimes.readLock().lock();
+    try {
+      return !mayBePending(context, event, name) || call.getAsBoolean();
+    } finally {
+      streamLifetimes.readLock().unlock();
+    }
+  }
+
+  private boolean mayBePending(DeviceContext context, long event, String call) {
     Long stream = recordings.get(event);
     if (stream == null) {
       return sharedEvents.contains(event);
@@ -84,6 +102,7 @@ public final class CaptureGuard {
 
   /** The stream's owner may now capture or destroy it, so events that are done let go of it. */
   void unwrap(DeviceContext context, long stream) {
+    streamLifetimes.writeLock().lock();
     try {
       requireObservable(context, stream, "hipEventQuery");
       // Each query runs under its entry's lock, since another thread may record or destroy the
@@ -96,12 +115,19 @@ public final class CaptureGuard {
       sharedStreams.computeIfPresent(stream, (unused, count) -> count == 1 ? null : count - 1);
     } catch (AcceleratorException ignored) {
       // They cannot be asked about now. They stay pending, and the stream stays guarded.
+    } finally {
+      streamLifetimes.writeLock().unlock();
     }
   }
 
   /** Forgets a stream whose work has ended. */
   void forgetStream(long stream) {
-    recordings.values().removeIf(recordedOn -> recordedOn == stream);
-    sharedStreams.remove(stream);
+    streamLifetimes.writeLock().lock();
+    try {
+      recordings.values().removeIf(recordedOn -> recordedOn == stream);
+      sharedStreams.remove(stream);
+    } finally {
+      streamLifetimes.writeLock().unlock();
+    }
   }
 }

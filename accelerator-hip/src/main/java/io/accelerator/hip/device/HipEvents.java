@@ -41,17 +41,26 @@ public record HipEvents(DeviceContext context, CaptureGuard captures) implements
 
   @Override
   public boolean queryEvent(long event) {
-    return !captures.mayBePending(context, event, "hipEventQuery")
-        || context.isDone("hipEventQuery", () -> context.driver().hipEventQuery(event));
+    String name = "hipEventQuery";
+    return captures.isDoneOr(
+        context,
+        event,
+        name,
+        () -> context.isDone(name, () -> context.driver().hipEventQuery(event)));
   }
 
   @Override
   public void waitEvent(long event, long stream) {
-    captures.requireFree(context, stream, "hipStreamWaitEvent");
-    if (captures.mayBePending(context, event, "hipStreamWaitEvent")) {
-      context.call(
-          "hipStreamWaitEvent", () -> context.driver().hipStreamWaitEvent(stream, event, 0));
-    }
+    String name = "hipStreamWaitEvent";
+    captures.requireFree(context, stream, name);
+    captures.isDoneOr(
+        context,
+        event,
+        name,
+        () -> {
+          context.call(name, () -> context.driver().hipStreamWaitEvent(stream, event, 0));
+          return false;
+        });
   }
 
   /** The runtime gives milliseconds as a {@code float}. */
