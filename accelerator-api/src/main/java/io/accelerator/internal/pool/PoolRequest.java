@@ -186,7 +186,8 @@ final class PoolRequest {
     // Read before the try, or memory that arrives just after it would make the request give up.
     changesSeen = ledger.changes();
     wasFreeingSlabs = ledger.isFreeingSlabs();
-    mayFitSoon = ledger.mayFitSoon(size);
+    // If the free ends between the two reads, grow() still holds back, so another try is due.
+    mayFitSoon = ledger.mayFitSoon(size) || (freedSlabs && wasFreeingSlabs);
     pool.growth.lock();
     try {
       Block block = ledger.take(size, /* outOfTurn= */ true);
